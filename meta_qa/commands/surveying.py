@@ -8,17 +8,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from threading import Thread
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
 from meta_qa.binding.survey import BindingOptions, Selection, Survey, take_survey
 from meta_qa.commands.shards import with_lone_families, with_named_shards
 from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import Settings
-from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
-from meta_qa.language import grammar
 from meta_qa.sources import Source, resolve
 from meta_qa.text.times import instant
 from meta_qa.warehouse import Access, Warehouse
@@ -56,12 +53,7 @@ def surveyed(
 
 
 def opened(source: SourceName, options: SurveyOptions) -> AbstractContextManager[Warehouse]:
-    """Connect to a source that is to be surveyed. The parser is built while the engine is waited for."""
-    source = resolve(source)
-    engine = engine_of(source)
-    engine.load(engine.warehouse)  # loading a driver is Python's work, which a thread would only slow down
-    Thread(target=grammar.parser).start()
-    return connect(source, access_of(options))
+    return connect(resolve(source), access_of(options))
 
 
 def survey_of(

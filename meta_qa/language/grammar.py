@@ -1,18 +1,23 @@
-"""The shape of a value as a small tree, or a located mistake that says how to mend its syntax."""
+"""Parses the value of one parameter into a small tree, or raises a mistake that says where it is and how to mend it.
+
+JSON and checks share these shapes, and values.py gives them a meaning. A comma may follow the last item in brackets.
+
+    value     STRING | WORD | list | object | call
+    list      "[" value, ... "]"
+    object    "{" member, ... "}"
+    member    value ":" value
+    call      WORD "(" (value | named), ... ")"
+    named     WORD "=" value
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 from meta_qa.errors import Mistake, Spot
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 MAX_DEPTH = 32
 SINGLE_CURLY, DOUBLE_CURLY = "\u2018\u2019", "\u201c\u201d"
@@ -31,13 +36,13 @@ WORD = rf"(?:[\w.+$-]|[^\x00-\x7f\s{QUOTES}])++"
 
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _NESTING = re.compile(rf"{STRING}|[\[\](){{}}{QUOTES}]")
-_BUILDING = Lock()
+_TOKEN = re.compile(rf"(?P<STRING>{STRING})|(?P<WORD>{WORD})|\S")
 
 Locate: TypeAlias = Callable[[int, int], Spot]
 
 
 class Node(NamedTuple):
-    kind: str  # a rule of the grammar, STRING or WORD
+    kind: str  # a rule of the grammar, STRING, WORD, or a sign such as a comma
     start: int
     end: int
     text: str = ""  # of a STRING or WORD, as typed
@@ -47,23 +52,68 @@ class Node(NamedTuple):
 def tree(text: str, locate: Locate, depth: int = 0) -> Node:
     """Parse one value, which stands inside `depth` brackets. `locate` finds a stretch of it in what was typed."""
     _check_nesting(text, locate, depth)
-    if re.fullmatch(STRING, text):  # most titles: spare them lark
-        return Node("STRING", 0, len(text), text)
+    parser = _Parser(text, locate)
+    value = parser.value()
+    parser.take("END")
+    return value
 
-    from lark import UnexpectedCharacters, UnexpectedToken
 
-    try:
-        return _node(parser().parse(text))
-    except UnexpectedCharacters as error:
-        start, end = error.pos_in_stream or 0, (error.pos_in_stream or 0) + 1
-    except UnexpectedToken as error:
-        if error.token.type == "$END":
-            raise Mistake("a value is missing here.", locate(len(text), len(text))) from None
-        start, end = error.token.start_pos, error.token.end_pos
-    found = text[start:end][:40]
-    if len(found) == 1 and not found.isprintable():
-        raise Mistake(f"there is an invisible character here, U+{ord(found):04X}. Remove it.", locate(start, end))
-    raise Mistake(f'unexpected "{found}". {_advice(text, start)}', locate(start, end))
+class _Parser:
+    """Reads the tokens of one value from left to right. Each method takes those of one rule."""
+
+    def __init__(self, text: str, locate: Locate) -> None:
+        self.text, self.locate = text, locate
+        self.tokens = (Node(each.lastgroup or each[0], *each.span(), each[0]) for each in _TOKEN.finditer(text))
+        self.end = Node("END", len(text), len(text))
+        self.next = next(self.tokens, self.end)
+
+    def take(self, *kinds: str) -> Node:
+        """The next token, which must be of one of these kinds."""
+        token = self.next
+        if token.kind not in kinds:
+            raise Mistake(_unexpected(token, self.text), self.locate(token.start, token.end))
+        self.next = next(self.tokens, self.end)
+        return token
+
+    def value(self) -> Node:
+        first = self.take("STRING", "WORD", "[", "{")
+        if first.kind == "[":
+            return self._items("list", first, self.value, "]")
+        if first.kind == "{":
+            return self._items("object", first, self._member, "}")
+        if first.kind == "WORD" and self.next.kind == "(":
+            self.take("(")
+            call = self._items("call", first, self._argument, ")")
+            return call._replace(parts=(first, *call.parts))
+        return first
+
+    def _items(self, kind: str, first: Node, item: Callable[[], Node], closer: str) -> Node:
+        items = []
+        while self.next.kind != closer:
+            items.append(item())
+            if self.next.kind != closer:
+                self.take(",")
+        return Node(kind, first.start, self.take(closer).end, "", tuple(items))
+
+    def _member(self) -> Node:
+        return self._pair("member", self.value(), ":")
+
+    def _argument(self) -> Node:
+        first = self.value()
+        return self._pair("named", first, "=") if first.kind == "WORD" and self.next.kind == "=" else first
+
+    def _pair(self, kind: str, key: Node, sign: str) -> Node:
+        self.take(sign)
+        value = self.value()
+        return Node(kind, key.start, value.end, "", (key, value))
+
+
+def _unexpected(token: Node, text: str) -> str:
+    if token.kind == "END":
+        return "a value is missing here."
+    if len(token.text) == 1 and not token.text.isprintable():
+        return f"there is an invisible character here, U+{ord(token.text):04X}. Remove it."
+    return f'unexpected "{token.text[:40]}". {_advice(text, token.start)}'
 
 
 def _unclosed(text: str, locate: Locate, depth: int = 0) -> list[int]:
@@ -109,32 +159,3 @@ def _advice(text: str, at: int) -> str:
     if text[opened[-1]] == "(":
         return 'Put "," between arguments, and quotes around SQL, patterns and text with spaces.'
     return 'Put "," between items, "()" around arguments, and quotes around text with spaces.'
-
-
-def _node(parsed: Any) -> Node:
-    if isinstance(parsed, Node):
-        return parsed
-    return Node(parsed.type, parsed.start_pos, parsed.end_pos, parsed.value)
-
-
-def _branch(kind: str, children: list[Any]) -> Node:
-    parts = [_node(child) for child in children if isinstance(child, Node) or child.type in ("STRING", "WORD")]
-    return Node(kind, _node(children[0]).start, _node(children[-1]).end, "", tuple(parts))
-
-
-def parser() -> Lark:
-    """Built once, on first use, which may be on another thread."""
-    with _BUILDING:
-        return _built()
-
-
-@cache
-def _built() -> Lark:
-    from lark import Lark, Transformer
-
-    builder: Transformer[Any, Any] = Transformer()
-    for rule in ("list", "object", "call", "member", "named"):
-        setattr(builder, rule, partial(_branch, rule))
-    rules = Path(__file__).with_suffix(".lark").read_text(encoding="utf-8")
-    terminals = f"STRING: /{STRING}/\nWORD: /{WORD}/\n"
-    return Lark(rules + terminals, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=builder)

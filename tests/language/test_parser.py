@@ -146,9 +146,9 @@ def test_real_descriptions_come_back_as_prose(samples):
         assert parse(f"{text};@assert=[not_null]").prose == text.strip()
 
 
-def test_prose_and_titles_load_no_heavy_library():
+def test_parsing_loads_no_heavy_library():
     code = (
-        "import sys; from meta_qa.language.parser import parse; parse(\"a = b;@title='C';@owner=me\");"
+        "import sys; from meta_qa.language.parser import parse; parse(\"a = b;@title='C';@assert=[between(1, 2)]\");"
         "print({'lark', 'sqlglot', 'yaml'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
