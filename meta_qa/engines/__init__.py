@@ -88,6 +88,18 @@ class Engine(NamedTuple):
             raise MetaQaError(f"{self.title} could not be loaded: {error}") from error
 
 
+def folder_engine(package: str, title: str, *parts: str, **more: Any) -> Engine:
+    """The record of a built-in engine, whose parts are found by their usual names. `more` sets other fields.
+
+    For the title "Trino", they are `Trino` in warehouse.py, `SYNTAX` in syntax.py, `TrinoCanonical` in canonical.py,
+    and if `parts` has "writer" or "store", `TrinoWriter` in writer.py or `TrinoStore` in store.py.
+    """
+    name = package.rpartition(".")[2]
+    engine = Engine(f"{package}.warehouse:{title}", name, title, (name,), name, f"{package}.syntax:SYNTAX")
+    classes: dict[str, Any] = {part: f"{package}.{part}:{title}{part.title()}" for part in ("canonical", *parts)}
+    return engine._replace(**classes | more)
+
+
 @cache
 def built_in() -> tuple[Engine, ...]:
     return tuple(import_module(f"meta_qa.integrations.{folder}").ENGINE for folder in FOLDERS)

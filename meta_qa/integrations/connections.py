@@ -1,16 +1,21 @@
-"""A pool of connections, each of which serves one thread at a time and is opened when it is first needed."""
+"""The base of warehouses that are reached through connections, and the pool that lends each to one thread at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
 from threading import Condition, Event, Thread
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from meta_qa.errors import Disconnected, MetaQaError, TableError
-from meta_qa.warehouse import Access, Warehouse
+from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError
+from meta_qa.integrations.failures import first_line
+from meta_qa.sources import Source
+from meta_qa.warehouse import Access, Answer, Warehouse
 
 C = TypeVar("C")
+BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "off", "0"], False
+)
 
 
 def timed_out(seconds: float) -> TableError:
@@ -19,11 +24,109 @@ def timed_out(seconds: float) -> TableError:
     )
 
 
-class PooledWarehouse(Warehouse, Generic[C]):
-    """A warehouse that runs its queries on a pool of connections."""
+def typed_option(name: str, text: str, kind: type) -> Any:
+    """A URL's option as the type that a driver takes. To a driver, the text "false" would be true."""
+    try:
+        return BOOLEANS[text.strip().lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        expected = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
+        raise MetaQaError(f'the option "{name}" is {expected}.') from None
 
-    access: Access
-    connections: Connections[C]
+
+class PooledWarehouse(Warehouse, Generic[C]):
+    """A warehouse that runs its queries on a pool of connections. The defaults suit a DB-API driver."""
+
+    def __init__(self, source: Source, access: Access) -> None:
+        self.source, self.access, self.name = source, access, str(source)
+        self.cursors: dict[C, Any] = {}  # the latest of each connection
+        self.connections = Connections(self._log_in, self.interrupt, self.disconnect, self.is_broken)
+        with self.connections.one() as connection:  # a failed login is the command's error, and not each check's
+            self.connected(connection)
+
+    # What an engine supplies
+
+    def connect(self) -> C:
+        """A new connection, which is read-only and in UTC where the engine allows that."""
+        raise NotImplementedError
+
+    def connected(self, connection: C) -> None:
+        """Learn what depends on the server, from the first connection."""
+
+    def driver(self, connection: C) -> Any:
+        """The DB-API connection inside one of the pool's."""
+        return connection
+
+    def interrupt(self, connection: C) -> None:
+        """Stop the connection's query, from another thread."""
+        cursor: Any = self.cursors.get(connection)
+        (cursor if hasattr(cursor, "cancel") else self.driver(connection)).cancel()
+
+    def disconnect(self, connection: Any) -> None:
+        connection.close()
+
+    def is_broken(self, connection: C) -> bool:
+        """Whether the connection has to be closed rather than used again."""
+        return False
+
+    def answer(self, connection: C, statement: str) -> Answer:
+        """Run one statement. The driver's errors are left as they are."""
+        with closing(self.driver(connection).cursor()) as cursor:
+            self.cursors[connection] = cursor
+            cursor.execute(statement)
+            if not cursor.description:
+                return Answer([], [])
+            return Answer([column[0] for column in cursor.description], [tuple(row) for row in cursor.fetchall()])
+
+    def query_error(self, error: Exception) -> QueryError:
+        """A driver's error as ours. By default its message is left out, since it may quote a row."""
+        return QueryError(f"{self.source.engine} refused the query ({type(error).__name__}). Run its SQL to see why.")
+
+    def cause(self, error: Exception) -> str:
+        """The first line of a driver's message, with no secret in it."""
+        return first_line(self.source.without_secrets(str(error))) or type(error).__name__
+
+    # What all engines share
+
+    def fetch(self, query: str) -> Answer:
+        from meta_qa.sql.queries import starts_as_query
+
+        # This keeps a query from lifting the session's read-only setting, and is the first defence where there is none.
+        if not starts_as_query(query):
+            raise QueryError("the source is read-only here, so a statement must start with SELECT or WITH.")
+        return self.ask(query)
+
+    def ask(self, statement: str) -> Answer:
+        """Run a statement of our own, such as EXPLAIN."""
+        with self.transaction() as connection:
+            return self.answer(connection, statement)
+
+    def description(self, query: str) -> Sequence[Any]:
+        """What the driver says of a query's columns."""
+        with self.transaction() as connection, closing(self.driver(connection).cursor()) as cursor:
+            cursor.execute(f"{query} WHERE 1 = 0")
+            return list(cursor.description)
+
+    @contextmanager
+    def transaction(self) -> Iterator[C]:
+        """A connection under the time-out, on which a driver's error becomes ours."""
+        with self.connections.one(self.access.timeout) as connection:
+            try:
+                yield connection
+            except MetaQaError:
+                raise
+            except Exception as error:  # drivers share no class of errors
+                raise self.query_error(error) from None
+
+    def login_error(self, error: Exception) -> MetaQaError:
+        return MetaQaError(f"cannot connect to {self.name}: {self.cause(error)}")
+
+    def _log_in(self) -> C:
+        try:
+            return self.connect()
+        except MetaQaError:
+            raise
+        except Exception as error:
+            raise self.login_error(error) from None
 
     def cancel(self) -> None:
         self.connections.cancel()
@@ -33,7 +136,7 @@ class PooledWarehouse(Warehouse, Generic[C]):
 
 
 class Connections(Generic[C]):
-    """A server that grants fewer connections than there are threads just gets fewer queries at a time."""
+    """Opens each connection when it is first needed. If the server refuses more, threads wait for those it granted."""
 
     def __init__(
         self,

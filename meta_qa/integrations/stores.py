@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 from meta_qa.config.outputs import require_unread
 from meta_qa.engines import LOCAL_STORE, built_in, by_scheme, engine_of
 from meta_qa.errors import MetaQaError
+from meta_qa.integrations.failures import first_line
 from meta_qa.sources import Source, resolve
 from meta_qa.text.redaction import masked
 from meta_qa.text.wording import listed
@@ -31,8 +32,7 @@ class Database(Protocol):
             yield
         except self.errors as error:
             message = getattr(error, "strerror", None) or getattr(error, "message", error)
-            cause = str(message).strip().partition("\n")[0].rstrip(".")
-            raise MetaQaError(f"{self.address.without_secrets(cause)}.") from None
+            raise MetaQaError(f"{self.address.without_secrets(first_line(message).rstrip('.'))}.") from None
 
     def has_table(self, name: str) -> bool: ...
 

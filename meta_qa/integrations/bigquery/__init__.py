@@ -1,20 +1,15 @@
 """BigQuery, through google-cloud-bigquery."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 from meta_qa.engines.exchange import Clock, ExchangeRules
 
 _NOW_PLUS = "TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL {microseconds} MICROSECOND)"
 
-ENGINE = Engine(
-    name="bigquery",
-    title="BigQuery",
-    schemes=("bigquery",),
-    extra="bigquery",
-    warehouse=f"{__name__}.warehouse:BigQuery",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    canonical=f"{__name__}.canonical:BigQueryCanonical",
-    writer=f"{__name__}.writer:BigQueryWriter",
-    store=f"{__name__}.store:BigQueryStore",
+ENGINE = folder_engine(
+    __name__,
+    "BigQuery",
+    "writer",
+    "store",
     store_url="bigquery://project/dataset",
     login_files=("GOOGLE_APPLICATION_CREDENTIALS",),
     exchange=ExchangeRules(

@@ -1,17 +1,15 @@
 """DuckDB, the embedded default."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 from meta_qa.engines.exchange import POSTGRES_CLOCK, ExchangeRules
 
-ENGINE = Engine(
-    name="duckdb",
-    title="DuckDB",
-    schemes=("duckdb",),
+ENGINE = folder_engine(
+    __name__,
+    "DuckDB",
+    "writer",
     warehouse=f"{__name__}.warehouse:connect",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    canonical=f"{__name__}.canonical:DuckDBCanonical",
     native_canonical=f"{__name__}.canonical:DuckDBNativeCanonical",
-    writer=f"{__name__}.writer:DuckDBWriter",
+    extra="",
     is_file=True,
     exchange=ExchangeRules(
         enforces_constraints=True,

@@ -1,15 +1,11 @@
 """MySQL and MariaDB."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 from meta_qa.engines.exchange import ExchangeRules
 
-ENGINE = Engine(
-    name="mysql",
-    title="MySQL",
+ENGINE = folder_engine(
+    __name__,
+    "MySQL",
     schemes=("mysql", "mariadb"),
-    extra="mysql",
-    warehouse=f"{__name__}.warehouse:MySQL",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    canonical=f"{__name__}.canonical:MySQLCanonical",
     exchange=ExchangeRules(has_databases=False, enforces_constraints=True),
 )

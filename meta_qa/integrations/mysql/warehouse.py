@@ -10,19 +10,21 @@ from typing import Any
 
 from sqlalchemy import URL, Connection
 
-from meta_qa.errors import Disconnected, Locked, QueryError, TableError, broken_by_data
+from meta_qa.errors import Locked, QueryError, broken_by_data
 from meta_qa.integrations.alchemy import SqlWarehouse
+from meta_qa.integrations.failures import ErrorCodes, tolerating_refusal
 from meta_qa.integrations.mysql.catalog import CATALOG, query_column, read_tables
 from meta_qa.integrations.mysql.dialect import MySQLDialect
 from meta_qa.language.parser import read
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.warehouse import Answer
 
-# By error number. Any other message may quote a row.
-LOST = {1053, 1927, 2006, 2013, 4031}
-DENIED = {1044, 1142}
-ABOUT_THE_TABLE = {1049, 1146, 1317, 1356, 1449, 1792, 1969, 3024}
-ABOUT_THE_QUERY = {1046, 1052, 1054, 1055, 1064, 1111, 1139, 1143, 1235, 1241, 1242, 1267, 1273, 1305, 1370, 1582, 1630}
+ERRORS = ErrorCodes(
+    table={1044, 1049, 1142, 1146, 1317, 1356, 1449, 1792, 1969, 3024},
+    query={1046, 1052, 1054, 1055, 1064, 1111, 1139, 1143, 1235, 1241, 1242, 1267, 1273, 1305, 1370, 1582, 1630},
+    connection={1053, 1927, 2006, 2013, 4031},
+    advice=dict.fromkeys((1044, 1142), ". Grant SELECT on it, or leave it out with --exclude."),
+)
 HARMLESS_WARNINGS = {1287, 1365, 1681}  # deprecations, and the NULL of a division by zero
 BAD_VALUE, LOCKED = 1292, 1205
 COLUMN_GRANT = re.compile(r"GRANT [A-Z, ]+\(")
@@ -63,13 +65,10 @@ class MySQL(SqlWarehouse):
         return Catalog(tuple(tables), unread=unread)
 
     def _grants_all_columns(self, table: str) -> bool:
-        try:
+        with tolerating_refusal():
             self.fetch(f"SELECT * FROM {table} LIMIT 0")
-        except Disconnected:
-            raise
-        except QueryError:
-            return False
-        return True
+            return True
+        return False
 
     def outside(self, name: Sequence[str]) -> Table | None:
         if len(name) != 2 or self.source.database in ("", name[0]):
@@ -99,24 +98,13 @@ class MySQL(SqlWarehouse):
             other.exec_driver_sql(f"KILL QUERY {connection.info['id']:d}")
 
     def query_error(self, error: Exception) -> QueryError:
-        code, message = _parts(error)
-        if code in LOST:
-            return Disconnected(f"the connection was lost: {message}")
-        if code in DENIED:
-            return TableError(f"{message}. Grant SELECT on it, or leave it out with --exclude.")
-        if code == LOCKED:
-            return Locked(message)
-        if code in ABOUT_THE_TABLE:
-            return TableError(message)
-        if code in ABOUT_THE_QUERY:
-            return QueryError(message)
-        return broken_by_data(
-            "a zero date, or text that is no number or time" if code == BAD_VALUE else f"error {code}"
-        )
+        code, message = _code_and_message(error)
+        kind = "a zero date, or text that is no number or time" if code == BAD_VALUE else f"error {code}"
+        return Locked(message) if code == LOCKED else ERRORS.error(code, message) or broken_by_data(kind)
 
     def cause(self, error: Exception) -> str:
-        return super().cause(Exception(_parts(getattr(error, "orig", None) or error)[1]))
+        return super().cause(Exception(_code_and_message(getattr(error, "orig", None) or error)[1]))
 
 
-def _parts(error: Exception) -> tuple[Any, str]:
+def _code_and_message(error: Exception) -> tuple[Any, str]:
     return (error.args[0], str(error.args[1])) if len(error.args) > 1 else (type(error).__name__, str(error))

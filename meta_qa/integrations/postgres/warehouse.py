@@ -14,18 +14,19 @@ from typing import Any
 import psycopg
 
 from meta_qa import sql
-from meta_qa.errors import Disconnected, Locked, MetaQaError, QueryError
-from meta_qa.integrations.connections import Connections, PooledWarehouse, timed_out
+from meta_qa.errors import Locked, QueryError
+from meta_qa.integrations.connections import PooledWarehouse, timed_out
+from meta_qa.integrations.failures import connection_lost, first_line, sqlstate_error
 from meta_qa.integrations.postgres import ENGINE
 from meta_qa.integrations.postgres.catalog import QUERIES, TYPES_QUERY, build_catalog, result_columns
 from meta_qa.integrations.postgres.dialect import OtherEncoding, PostgresDialect
-from meta_qa.integrations.sqlstates import query_error
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
+LOGIN_DEFAULTS: dict[str, Any] = {"fallback_application_name": "meta-qa", "keepalives_idle": 60}
 # These last for one query, so that none is left on a pooler's shared connection. Compiling a long select list takes
 # more time than it saves. Under any stricter isolation, a query that waits for a reload sees an empty table.
 SETTINGS = (
@@ -41,63 +42,52 @@ BRIEF_WAIT = "SET LOCAL lock_timeout = 250;"
 LOCK_NOT_AVAILABLE = "55P03"
 # This changes whenever a transaction that has written anything ends. A standby's leaves out the running transactions.
 SNAPSHOT = "SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current_snapshot()::text END"
-NOTICE_DEATH = "SET LOCAL client_connection_check_interval = 1000;"  # so that no query outlives a killed client
+WATCH_CLIENT = "SET LOCAL client_connection_check_interval = 1000;"  # so that no query outlives a killed client
 
 
 class Postgres(PooledWarehouse[Connection]):
     has_policies = True
 
     def __init__(self, source: Source, access: Access) -> None:
-        self.source, self.access = source, access
         self.dialect = PostgresDialect()
-        self.connections = Connections(
-            self._open, lambda each: each.cancel_safe(timeout=5), Connection.close, lambda each: each.closed
-        )
         self._settings = SETTINGS
         self._thread = local()  # whether this thread's query gives up on a lock
         self._filtered_functions: dict[str, str] = {}
         self._snapshot: str | None = None  # in which the catalog was read
         if access.timeout:
             self._settings += f"SET LOCAL statement_timeout = {min(ceil(access.timeout * 1000), 2**31 - 1)};"
-        with self.connections.one() as connection:
-            info = connection.info
-            self.name = str(ENGINE.listed_as(Source("postgresql", info.host, info.port, info.dbname, info.user)))
-            if (encoding := info.parameter_status("server_encoding") or "UTF8") != "UTF8":
-                self.dialect = OtherEncoding(encoding)
-            self.dialect.hashes_records = info.server_version >= 140000
-            with suppress(psycopg.Error):  # before Postgres 14, and on Windows, there is no such setting
-                connection.execute(f"{NOTICE_DEATH} SELECT 1")
-                self._settings += NOTICE_DEATH
+        super().__init__(source, access)
 
-    def _open(self) -> Connection:
+    def connected(self, connection: Connection) -> None:
+        info = connection.info
+        self.name = str(ENGINE.listed_as(Source("postgresql", info.host, info.port, info.dbname, info.user)))
+        if (encoding := info.parameter_status("server_encoding") or "UTF8") != "UTF8":
+            self.dialect = OtherEncoding(encoding)
+        self.dialect.hashes_records = info.server_version >= 140000
+        with suppress(psycopg.Error):  # before Postgres 14, and on Windows, there is no such setting
+            connection.execute(f"{WATCH_CLIENT} SELECT 1")
+            self._settings += WATCH_CLIENT
+
+    def connect(self) -> Connection:
         source = self.source
-        login = {
-            "host": source.host,
-            "port": source.port,
-            "dbname": source.database,
-            "user": source.user,
-            "password": source.password,
-        }
-        defaults = {
-            "fallback_application_name": "meta-qa",
-            "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 20),
-            "keepalives_idle": 60,
-        }
-        options: dict[str, Any] = defaults | {k: v for k, v in login.items() if v} | dict(source.options)
-        try:
-            connection = psycopg.connect(
-                psycopg.conninfo.make_conninfo(**options),
-                autocommit=True,
-                prepare_threshold=None,
-                client_encoding="utf8",
-            )
-            for name, value in SESSION.items():
-                if (connection.info.parameter_status(name) or "").partition(",")[0] != value:
-                    connection.execute(f"SET {name} = '{value}'".encode())
-        except (psycopg.Error, UnicodeError) as error:
-            cause = str(error).strip().partition("\n")[0].rpartition(" failed: ")[2].removeprefix("FATAL:").strip()
-            raise MetaQaError(f"cannot connect to {source}: {source.without_secrets(cause)}") from None
+        login = {"host": source.host, "port": source.port, "dbname": source.database, "user": source.user}
+        given = {name: value for name, value in (login | {"password": source.password}).items() if value}
+        options: dict[str, Any] = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 20), **given}
+        conninfo = psycopg.conninfo.make_conninfo(**LOGIN_DEFAULTS | options | dict(source.options))
+        connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None, client_encoding="utf8")
+        for name, value in SESSION.items():
+            if (connection.info.parameter_status(name) or "").partition(",")[0] != value:
+                connection.execute(f"SET {name} = '{value}'".encode())
         return connection
+
+    def interrupt(self, connection: Connection) -> None:
+        connection.cancel_safe(timeout=5)
+
+    def is_broken(self, connection: Connection) -> bool:
+        return connection.closed
+
+    def cause(self, error: Exception) -> str:
+        return super().cause(error).rpartition(" failed: ")[2].removeprefix("FATAL:").strip()
 
     def catalog(self) -> Catalog:
         snapshot, *answers, secured, overloaded = self.answers(f"{ONE_SNAPSHOT}{SNAPSHOT};\n{QUERIES}")
@@ -175,11 +165,11 @@ class Postgres(PooledWarehouse[Connection]):
                 is_locked = wait and error.sqlstate == LOCK_NOT_AVAILABLE
                 raise (Locked("the table is locked.") if is_locked else self.query_error(error)) from None
 
-    def query_error(self, error: psycopg.Error) -> QueryError:
-        message = error.diag.message_primary or str(error).strip().partition("\n")[0]
+    def query_error(self, error: Any) -> QueryError:
+        message = error.diag.message_primary or first_line(error)
         if isinstance(error, psycopg.errors.QueryCanceled) and self.access.timeout:
             return timed_out(self.access.timeout)
         if isinstance(error, psycopg.OperationalError) and not error.sqlstate:
-            return Disconnected(f"the connection was lost: {message}")
+            return connection_lost(message)
         name = "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in type(error).__name__)
-        return query_error(error.sqlstate or "22000", message, name.strip())
+        return sqlstate_error(error.sqlstate or "22000", message, name.strip())

@@ -9,9 +9,10 @@ from typing import Any
 
 import psycopg
 
-from meta_qa.errors import Disconnected, QueryError
+from meta_qa.errors import QueryError
 from meta_qa.integrations.comments import LOCKED, PG_DESCRIPTIONS, CommentWriter, Send
-from meta_qa.integrations.postgres.warehouse import NOTICE_DEATH, Postgres
+from meta_qa.integrations.failures import connection_lost, first_line
+from meta_qa.integrations.postgres.warehouse import WATCH_CLIENT, Postgres
 from meta_qa.metadata import Table
 
 KINDS = {"table": "TABLE", "view": "VIEW", "materialized view": "MATERIALIZED VIEW", "external table": "FOREIGN TABLE"}
@@ -29,7 +30,7 @@ class PostgresWriter(CommentWriter):
     def __init__(self, warehouse: Postgres) -> None:
         super().__init__(warehouse)
         [(interval,)] = warehouse.fetch("SELECT current_setting('client_connection_check_interval', true)").rows
-        self._notice_death = NOTICE_DEATH if interval == "1s" else ""  # where the warehouse's own queries have it
+        self._watch_client = WATCH_CLIENT if interval == "1s" else ""  # where the warehouse's own queries have it
 
     def kind(self, table: Table) -> str:
         return KINDS[table.type]
@@ -37,7 +38,7 @@ class PostgresWriter(CommentWriter):
     def locks(self, tables: Sequence[Table], seconds: float) -> list[str]:
         # LOCK refuses some kinds of relation, and reaches through a view to its tables. These take the lock alone.
         return [
-            f"{SETTINGS}; {self._notice_death} SET LOCAL lock_timeout = {ceil(seconds * 1000)}",
+            f"{SETTINGS}; {self._watch_client} SET LOCAL lock_timeout = {ceil(seconds * 1000)}",
             *(f"ALTER VIEW {name} RESET (meta_qa)" for name in self.names(t for t in tables if t.type == "view")),
             *(f"COMMENT ON COLUMN {name}.ctid IS NULL" for name in self.names(t for t in tables if t.type != "view")),
         ]
@@ -57,10 +58,8 @@ class PostgresWriter(CommentWriter):
             except psycopg.errors.LockNotAvailable:
                 raise QueryError(LOCKED) from None
             except psycopg.Error as error:
-                message = error.diag.message_primary or str(error).strip().partition("\n")[0]
-                if connection.closed:
-                    raise Disconnected(f"the connection was lost: {message}") from None
-                raise QueryError(message) from None
+                message = error.diag.message_primary or first_line(error)
+                raise (connection_lost if connection.closed else QueryError)(message) from None
             finally:
                 with suppress(psycopg.Error):
                     connection.rollback()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from meta_qa.errors import QueryError, TableError, broken_by_data
-from meta_qa.integrations import sqlstates
+from meta_qa.integrations.failures import sqlstate_error
 
 INTERNAL = "XX000"
 # These come with no documented code, and quote no row.
@@ -47,7 +47,7 @@ def query_error(fields: dict[str, str]) -> QueryError:
     if protected := PROTECTED.match(message):
         return Protected(protected[1] == "DDM")
     if fields["C"] != INTERNAL:
-        return sqlstates.query_error(fields["C"], message)
+        return sqlstate_error(fields["C"], message)
     whole = f"{fields.get('M', '')} {fields.get('D', '')}"
     if re.search(BAD_VALUE, whole, re.IGNORECASE):  # first, since the value itself may spell one of the faults
         return broken_by_data(f"SQLSTATE {INTERNAL}")

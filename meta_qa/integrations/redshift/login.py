@@ -13,12 +13,13 @@ from redshift_connector.core import Connection
 from redshift_connector.error import Error as DriverError
 
 from meta_qa.errors import MetaQaError, did_you_mean
+from meta_qa.integrations.connections import typed_option
+from meta_qa.integrations.failures import first_line
 from meta_qa.integrations.redshift import PORT
 from meta_qa.sources import Source
 
 LOGIN_SECONDS = 60  # an idle serverless workgroup takes a while to wake
 SSL_MODES = ("verify-full", "verify-ca", "disable")
-BOOLEANS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 # Exact numbers stay exact, and one-off queries are not kept prepared on the server.
 FIXED = {"numeric_to_float": False, "max_prepared_statements": 0}
 _CLUSTER = re.compile(r"([^.]+)\.[^.]+\.[^.]+\.redshift\.amazonaws\.com(\.cn)?")
@@ -80,21 +81,14 @@ def _iam_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _typed(name: str, text: str) -> Any:
-    """A URL's option as the type that the driver takes. To the driver, the text "false" would be true."""
+    """A URL's option as the type that the driver's signature gives it."""
     hints = get_type_hints(redshift_connector.connect)
     if name == "sslrootcert":
         raise MetaQaError("Redshift's driver takes no sslrootcert. Name that file in the variable SSL_CERT_FILE.")
     if name not in hints:
         raise MetaQaError(f'Redshift has no option "{name}".{did_you_mean(name, hints)}')
-    types = get_args(hints[name])
-    try:
-        if bool in types:
-            return BOOLEANS[text.lower()]
-        if int in types:
-            return int(text)
-    except (KeyError, ValueError):
-        raise MetaQaError(f'the option "{name}" is {"true or false" if bool in types else "a whole number"}.') from None
-    return text.split(",") if name == "db_groups" else text
+    kind = next((each for each in (bool, int) if each in get_args(hints[name])), str)
+    return text.split(",") if name == "db_groups" else typed_option(name, text, kind)
 
 
 def cause(error: BaseException) -> str:
@@ -107,4 +101,4 @@ def cause(error: BaseException) -> str:
         return f"its certificate was refused: {inner.verify_message.rstrip('.')}. {hint}"
     if isinstance(inner, TimeoutError):
         return "no answer came. Check that its security group and network let this machine in."
-    return (isinstance(inner, OSError) and inner.strerror) or str(inner).strip().partition("\n")[0]
+    return (isinstance(inner, OSError) and inner.strerror) or first_line(inner)

@@ -12,7 +12,7 @@ from sqlglot import exp
 from meta_qa import sql
 from meta_qa.errors import Disconnected, QueryError
 from meta_qa.integrations.catalogs import Rows
-from meta_qa.integrations.connections import Connections, PooledWarehouse
+from meta_qa.integrations.connections import PooledWarehouse
 from meta_qa.integrations.redshift import ENGINE, policies
 from meta_qa.integrations.redshift.capitals import Capitals
 from meta_qa.integrations.redshift.catalog import (
@@ -40,18 +40,20 @@ class Redshift(PooledWarehouse[Session]):
     dialect = RedshiftDialect()
 
     def __init__(self, source: Source, access: Access) -> None:
-        self.access = access
-        login = login_of(source)
-        self.name = str(ENGINE.listed_as(source))
-        self.connections = Connections(
-            partial(Session, login, access.timeout), Session.stop, Session.close, lambda each: each.is_broken
-        )
-        self.capitals = Capitals()
+        self.login, self.capitals = login_of(source), Capitals()
         self._policies = cache(self._read_policies)
         self._changed_setting = cache(lambda: policies.other_than(self._rows(policies.DEFAULT)[0][0]))
         self._is_narrowed = False
-        with self.connections.one():  # a failed login is the command's error, and not each check's
-            pass
+        super().__init__(ENGINE.listed_as(source), access)
+
+    def connect(self) -> Session:
+        return Session(self.login, self.access.timeout)
+
+    def interrupt(self, connection: Session) -> None:
+        connection.stop()
+
+    def is_broken(self, connection: Session) -> bool:
+        return connection.is_broken
 
     def catalog(self) -> Catalog:
         return self.catalog_of(Wanted())

@@ -1,13 +1,5 @@
 """Snowflake."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 
-ENGINE = Engine(
-    name="snowflake",
-    title="Snowflake",
-    schemes=("snowflake",),
-    extra="snowflake",
-    warehouse=f"{__name__}.warehouse:Snowflake",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    canonical=f"{__name__}.canonical:SnowflakeCanonical",
-)
+ENGINE = folder_engine(__name__, "Snowflake")

@@ -8,7 +8,8 @@ from functools import cache, cached_property
 
 from meta_qa import sql
 from meta_qa.dialect import Dialect
-from meta_qa.errors import Disconnected, QueryError
+from meta_qa.errors import QueryError
+from meta_qa.integrations.failures import tolerating_refusal
 from meta_qa.metadata import Table
 from meta_qa.warehouse import Answer
 
@@ -70,12 +71,9 @@ class Policies:
     @cached_property
     def _tagged(self) -> set[str]:
         """The columns with a tag, their own or inherited. If the tags cannot be read, any column may have one."""
-        try:
+        with tolerating_refusal():
             return {name for (name,) in self._ask(TAGGED.format(self._dialect.write(sql.text(self._name)))).rows}
-        except Disconnected:
-            raise
-        except QueryError:
-            return set(self._described)
+        return set(self._described)
 
     def _is_read_as_stored(self, column: str) -> bool:
         """A reader cannot see whether a tag has a mask, but a plan shows the mask's value in place of the column."""

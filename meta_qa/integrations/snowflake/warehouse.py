@@ -7,47 +7,41 @@ from functools import cache, partial
 from math import ceil
 from typing import Any
 
-from sqlalchemy import URL, Connection
-from sqlalchemy.dialects import registry
-
-from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError, broken_by_data
-from meta_qa.integrations.alchemy import SqlWarehouse
+from meta_qa.errors import MetaQaError, QueryError, broken_by_data
+from meta_qa.integrations.connections import PooledWarehouse
+from meta_qa.integrations.failures import ErrorCodes
 from meta_qa.integrations.snowflake.catalog import CatalogReader, TooMuchData, query_column
 from meta_qa.integrations.snowflake.dialect import SnowflakeDialect
+from meta_qa.integrations.snowflake.login import log_in
 from meta_qa.integrations.snowflake.policies import Policies
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
 from meta_qa.warehouse import Wanted
 
-# Missing or forbidden, no warehouse to run on, cancelled, timed out.
-ABOUT_THE_TABLE = {2003, 3001, 606, 604, 630}
-GRANTS = {
-    2003: "If it exists, grant the role USAGE on its database and schema, and SELECT on it.",
-    3001: "Grant the role SELECT on it, or leave it out with --exclude.",
-    606: "Add ?warehouse=NAME to the source, and grant the role USAGE on that warehouse.",
-}
+ERRORS = ErrorCodes(
+    table={2003, 3001, 606, 604, 630},  # missing or forbidden, no warehouse to run on, cancelled, timed out
+    connection={*range(250_001, 250_004), *range(290_400, 290_600), *range(390_110, 390_116)},  # and HTTP's errors
+    advice={
+        2003: " If it exists, grant the role USAGE on its database and schema, and SELECT on it.",
+        3001: " Grant the role SELECT on it, or leave it out with --exclude.",
+        606: " Add ?warehouse=NAME to the source, and grant the role USAGE on that warehouse.",
+    },
+)
 TOO_MUCH_DATA = 90030
-ABOUT_THE_SESSION = {*range(250_001, 250_004), *range(290_400, 290_600), *range(390_110, 390_116)}  # and HTTP's
-
-registry.register("snowflake.meta_qa", f"{__package__}.driver", "Driver")
 
 
-class Snowflake(SqlWarehouse):
+class Snowflake(PooledWarehouse[Any]):
     has_policies = True
     dialect = SnowflakeDialect()
 
-    def url(self) -> URL:
-        return super().url().set(drivername="snowflake+meta_qa")
-
-    def connect_args(self) -> dict[str, Any]:
+    def connect(self) -> Any:
         session: dict[str, Any] = {"TIMEZONE": "UTC", "QUERY_TAG": "meta-qa", "QUOTED_IDENTIFIERS_IGNORE_CASE": False}
         session |= {"ROWS_PER_RESULTSET": 0, "ABORT_DETACHED_QUERY": True, "CLIENT_TELEMETRY_ENABLED": False}
         if self.access.timeout:
             session["STATEMENT_TIMEOUT_IN_SECONDS"] = min(ceil(self.access.timeout), 604_800)
-        return {"session_parameters": session, "timezone": "UTC"}  # the argument wins over one in the URL
+        return log_in(self.source, session)
 
-    def connected(self, connection: Connection) -> None:
-        driver: Any = connection.connection.driver_connection
+    def connected(self, connection: Any) -> None:
         [(self.database,)] = self.answer(connection, "SELECT CURRENT_DATABASE()").rows
         self._policies = cache(partial(Policies, self.ask, self.dialect))
         self._reader, self._is_narrowed = CatalogReader(self.fetch), False
@@ -58,7 +52,7 @@ class Snowflake(SqlWarehouse):
                 "Write snowflake://user@account/database, and grant the role USAGE on that database."
             )
         path = "/".join(filter(None, (self.database, self.schema)))
-        self.name = str(Source("snowflake", driver.account, None, path, driver.user or ""))
+        self.name = str(Source("snowflake", connection.account, None, path, connection.user or ""))
 
     def catalog(self) -> Catalog:
         return self.catalog_of(Wanted())
@@ -83,19 +77,17 @@ class Snowflake(SqlWarehouse):
     def masked(self, table: Table, column: Column) -> str:
         return self._policies(table).mask(column.path[0])
 
-    def interrupt(self, connection: Connection) -> None:
-        driver: Any = connection.connection.driver_connection  # which threads may share
-        driver.cursor().execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({driver.session_id:d})")
+    def interrupt(self, connection: Any) -> None:
+        """Threads may share a Snowflake connection, so it can cancel its own query."""
+        connection.cursor().execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({connection.session_id:d})")
 
     def query_error(self, error: Exception) -> QueryError:
         code, state = getattr(error, "errno", None) or 0, getattr(error, "sqlstate", None) or ""
         message = " ".join(self.source.without_secrets(getattr(error, "raw_msg", None) or "").split())
-        if code in ABOUT_THE_TABLE:
-            return TableError(f"{message} {GRANTS.get(code, '')}".strip())
+        if known := ERRORS.error(code, message):
+            return known
         if code == TOO_MUCH_DATA:
             return TooMuchData(f"{message} Name a schema in the source, or select fewer tables with --table.")
-        if code in ABOUT_THE_SESSION:
-            return Disconnected(f"the connection was lost: {message}")
         if state.startswith(("42", "0A")):
             return QueryError(message)
         return broken_by_data(f"error {code}") if state.startswith("22") else super().query_error(error)

@@ -1,17 +1,12 @@
 """SQLite."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 from meta_qa.engines.exchange import ExchangeRules
 
-ENGINE = Engine(
-    name="sqlite",
-    title="SQLite",
-    schemes=("sqlite",),
-    extra="sqlite",
-    warehouse=f"{__name__}.warehouse:SQLite",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    canonical=f"{__name__}.canonical:SQLiteCanonical",
-    store=f"{__name__}.store:SQLiteStore",
+ENGINE = folder_engine(
+    __name__,
+    "SQLite",
+    "store",
     store_url="sqlite:///path",
     is_file=True,
     signature=b"SQLite format 3\0",

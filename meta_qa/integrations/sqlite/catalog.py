@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from meta_qa import sql
-from meta_qa.errors import Disconnected, QueryError
 from meta_qa.integrations.catalogs import tables_from_rows, typed_column
+from meta_qa.integrations.failures import tolerating_refusal
 from meta_qa.integrations.sqlite.types import TYPES
 from meta_qa.metadata import Catalog, Column
 from meta_qa.warehouse import Answer
@@ -31,14 +31,10 @@ def read_catalog(fetch: Callable[[str], Answer]) -> Catalog:
     columns: list[tuple[Any, ...]] = []
     keys: list[tuple[Any, ...]] = []
     for schema, table, *_ in tables:
-        try:
+        with tolerating_refusal():  # a broken view, or a missing extension: it has no columns, and its checks say so
             found = fetch(COLUMNS.format(sql.text(table).sql("sqlite"))).rows
-        except Disconnected:
-            raise
-        except QueryError:  # a broken view, or a missing extension: it has no columns, and each check on it says so
-            continue
-        columns += [(schema, table, name, kind or "no type", "", nullable) for name, kind, nullable, _ in found]
-        keys += [(schema, table, "", row[0], None, None) for row in sorted(found, key=lambda row: row[3]) if row[3]]
+            columns += [(schema, table, name, kind or "no type", "", nullable) for name, kind, nullable, _ in found]
+            keys += [(schema, table, "", row[0], None, None) for row in sorted(found, key=lambda row: row[3]) if row[3]]
     return Catalog(tables_from_rows(tables, columns, keys + fetch(FOREIGN_KEYS).rows, TYPES))
 
 

@@ -7,13 +7,13 @@ import re
 import sqlite3
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
+from urllib.parse import urlencode
 
 import re2
-from sqlalchemy import URL, Connection
 
 from meta_qa.errors import QueryError, TableError, broken_by_data
-from meta_qa.integrations.alchemy import SqlWarehouse
+from meta_qa.integrations.connections import PooledWarehouse, typed_option
 from meta_qa.integrations.sqlite.catalog import query_columns, read_catalog
 from meta_qa.integrations.sqlite.dialect import BY_CODE_POINT, SQLiteDialect
 from meta_qa.integrations.sqlite.functions import register
@@ -25,28 +25,23 @@ from meta_qa.warehouse import Access
 _ABOUT_THE_QUERY = re.compile(r"no such |near |wrong number of |misuse of |ambiguous |too many |parser |incomplete ")
 
 
-class SQLite(SqlWarehouse):
-    session = ("PRAGMA query_only = ON",)
-
+class SQLite(PooledWarehouse[sqlite3.Connection]):
     def __init__(self, source: Source, access: Access) -> None:
         super().__init__(Source("sqlite", database=os.path.abspath(source.database), options=source.options), access)
 
-    def url(self) -> URL:
-        options = {**self.source.options, "mode": "ro", "uri": "true"}
-        return URL.create("sqlite", database=Path(self.source.database).as_uri(), query=options)
+    def connect(self) -> sqlite3.Connection:
+        options = {**self.source.options, "mode": "ro"}
+        lock_wait = typed_option("timeout", options.pop("timeout", "5"), float)
+        uri = f"{Path(self.source.database).as_uri()}?{urlencode(options)}"
+        connection = sqlite3.connect(uri, lock_wait, check_same_thread=False, uri=True)
+        connection.create_function("regexp", 2, _search, deterministic=True)
+        connection.create_collation(BY_CODE_POINT, lambda left, right: (left > right) - (left < right))
+        register(connection)
+        connection.execute("PRAGMA query_only = ON")
+        self.answer(connection, "SELECT count(*) FROM sqlite_master")  # the first read, which fails on a bad file
+        return connection
 
-    def connect_args(self) -> dict[str, Any]:
-        return {"check_same_thread": False}
-
-    def prepare(self, connection: Connection) -> None:
-        super().prepare(connection)
-        driver = _driver(connection)
-        driver.create_function("regexp", 2, _search, deterministic=True)
-        register(driver)
-        driver.create_collation(BY_CODE_POINT, lambda left, right: (left > right) - (left < right))
-        self.answer(connection, "SELECT count(*) FROM sqlite_master")  # the first read of the file
-
-    def connected(self, connection: Connection) -> None:
+    def connected(self, connection: sqlite3.Connection) -> None:
         self.dialect = SQLiteDialect(self.answer(connection, "PRAGMA encoding").rows == [("UTF-8",)])
 
     def catalog(self) -> Catalog:
@@ -62,10 +57,10 @@ class SQLite(SqlWarehouse):
                 return query_columns(ask, "qa_query")
             finally:
                 ask("DROP VIEW IF EXISTS temp.qa_query")
-                self.prepare(connection)
+                ask("PRAGMA query_only = ON")
 
-    def interrupt(self, connection: Connection) -> None:
-        _driver(connection).interrupt()
+    def interrupt(self, connection: sqlite3.Connection) -> None:
+        connection.interrupt()
 
     def query_error(self, error: Exception) -> QueryError:
         message = str(error)
@@ -77,10 +72,6 @@ class SQLite(SqlWarehouse):
         if _ABOUT_THE_QUERY.match(message) or isinstance(error, sqlite3.ProgrammingError):
             return QueryError(message)
         return broken_by_data(" ".join(re.findall(r"\w+", message)[:2]).replace("Could not", "text is not UTF-8"))
-
-
-def _driver(connection: Connection) -> sqlite3.Connection:
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
 def _search(pattern: str, value: str | None) -> bool | None:

@@ -8,7 +8,6 @@ import warnings
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from sqlalchemy import make_url
 
 from meta_qa.errors import MetaQaError, QueryError
 from meta_qa.integrations import connect
@@ -19,10 +18,11 @@ NOT_NULL = "@assert=[not_null]"
 
 
 def test_a_url_names_the_account_database_and_schema_and_its_options_get_their_types(snowflake):
-    from meta_qa.integrations.snowflake.driver import Driver
+    from meta_qa.integrations.snowflake.login import login_arguments
+    from meta_qa.sources import resolve
 
-    url = make_url("snowflake://qa:pw@org-acct/shop/sales?role=r&login_timeout=5&client_session_keep_alive=false")
-    assert Driver().create_connect_args(url)[1] == {
+    url = resolve("snowflake://qa:pw@org-acct/shop/sales?role=r&login_timeout=5&client_session_keep_alive=false")
+    assert login_arguments(url) == {
         **{"user": "qa", "password": "pw", "account": "org-acct", "database": "shop", "schema": "sales"},
         **{
             "role": "r",
@@ -153,7 +153,7 @@ def test_an_unknown_option_is_refused_before_any_login(snowflake):
 
 def test_loading_the_driver_turns_the_platform_probes_off():
     name = "SNOWFLAKE_DISABLE_PLATFORM_DETECTION"
-    code = f"import os, meta_qa.integrations.snowflake.driver; print(os.environ['{name}'])"  # it makes no connection
+    code = f"import os, meta_qa.integrations.snowflake.login; print(os.environ['{name}'])"  # it makes no connection
     environment = {key: value for key, value in os.environ.items() if key != name}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "true\n"
 

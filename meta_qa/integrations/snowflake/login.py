@@ -1,4 +1,4 @@
-"""Snowflake's connector as SQLAlchemy sees it. The package snowflake-sqlalchemy does not load on SQLAlchemy 2.1."""
+"""From a Snowflake URL to a connection, with each option in the type that the connector takes."""
 
 from __future__ import annotations
 
@@ -9,11 +9,10 @@ from typing import Any
 
 import snowflake.connector
 from snowflake.connector import connection
-from sqlalchemy import URL
-from sqlalchemy.engine.default import DefaultDialect
-from sqlalchemy.util import asbool
 
 from meta_qa.errors import did_you_mean
+from meta_qa.integrations.connections import typed_option
+from meta_qa.sources import Source
 
 DOMAIN = ".snowflakecomputing.com"
 # Options of connect() that the connector's own table of options lacks.
@@ -27,35 +26,26 @@ NO_PROBES = {"platform_detection_timeout_seconds": 0.0}
 DEFAULTS = {} if connection.DEFAULT_CONFIGURATION else {"enable_server_session_keep_alive_auto_detection": False}
 
 
-class Driver(DefaultDialect):
-    name = "snowflake"
-    supports_statement_cache = False
+def login_arguments(source: Source) -> dict[str, Any]:
+    """The URL is snowflake://user:password@account/database/schema, and its options are the connector's."""
+    database, _, schema = source.database.partition("/")
+    login = {"user": source.user, "password": source.password, "database": database, "schema": schema}
+    address = {"account": source.host.removesuffix(DOMAIN), "port": source.port}
+    options = {name: _typed(name, text) for name, text in source.options.items()}
+    return {name: value for name, value in (login | address).items() if value} | options | NO_PROBES
 
-    @classmethod
-    def import_dbapi(cls) -> Any:
-        return snowflake.connector
 
-    def create_connect_args(self, url: URL) -> tuple[list[Any], dict[str, Any]]:
-        """The URL is snowflake://user:password@account/database/schema, and its options are the connector's."""
-        database, _, schema = (url.database or "").partition("/")
-        login = {"user": url.username, "password": url.password, "database": database, "schema": schema}
-        address = {"account": (url.host or "").removesuffix(DOMAIN), "port": url.port}
-        options = {name: _typed(name, str(value)) for name, value in url.query.items()}
-        return [], {name: value for name, value in (login | address).items() if value} | options | NO_PROBES
-
-    def connect(self, *arguments: Any, **options: Any) -> Any:
-        if not connection.DEFAULT_CONFIGURATION:  # connector 5 would send it to the server as a session parameter
-            options.pop("disable_ocsp_checks", None)
-        return super().connect(*arguments, **DEFAULTS | options)
+def log_in(source: Source, session: dict[str, Any]) -> Any:
+    """A connection with these session parameters. It is in UTC, whatever the URL says."""
+    options = DEFAULTS | login_arguments(source) | {"session_parameters": session, "timezone": "UTC"}
+    if not connection.DEFAULT_CONFIGURATION:  # connector 5 would send it to the server as a session parameter
+        options.pop("disable_ocsp_checks", None)
+    return snowflake.connector.connect(**options)
 
 
 def _typed(name: str, text: str) -> Any:
     types = UNLISTED.get(name) or _types(name, text)
-    if "str" in types:
-        return text
-    return (
-        asbool(text) if "bool" in types else int(text) if "int" in types else float(text) if "float" in types else text
-    )
+    return typed_option(name, text, next((each for each in (str, bool, int, float) if each.__name__ in types), str))
 
 
 def _types(name: str, text: str) -> str:
