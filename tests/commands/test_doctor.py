@@ -14,11 +14,13 @@ import meta_qa as library
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
 from meta_qa.operators import BUILT_IN
 from tests.bigquery_beds import field
+from tests.engines import every_engine
 from tests.warehouses import meta_qa
 
 LOCAL_BIGQUERY = False
 BOOK = yaml.safe_load((files("meta_qa.execution") / "cases.yaml").read_text(encoding="utf-8"))
 SHIPPED = BOOK["cases"] + BOOK["extremes"]
+WITHOUT_NAN = ["sqlite", "mariadb", "mysql"]
 TABLE = {"t": {"columns": [["a", "int", "@assert=[not_null]"]], "rows": [[1]]}}
 
 
@@ -43,14 +45,14 @@ def test_the_shipped_cases_break_and_pass_every_operator():
     assert {name for name, passes in seen if not passes} == tried
 
 
-@pytest.mark.parametrize("engine", ["duck", "pg", "bq", "redshift", "snowflake"])
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "bq", "redshift", "snowflake", without=WITHOUT_NAN))
 def test_every_known_answer_is_given(request, engine):
     run = library.doctor(request.getfixturevalue(engine).load(TABLE))
     assert [each for each in problems(run) if each[0] != "writing"] == []
     assert sum(result.check == "operators" for result in run.results) == answers(SHIPPED)
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "mariadb"])
+@pytest.mark.parametrize("engine", ["sqlite", "mariadb", pytest.param("mysql", marks=pytest.mark.full)])
 def test_an_engine_without_nan_is_spared_those_cases_and_what_it_declines_is_a_warning(request, engine):
     run = library.doctor(request.getfixturevalue(engine).load(TABLE))
     assert [each[3] for each in problems(run)] == (["between(max=9007199254740992.5)"] if engine == "sqlite" else [])

@@ -29,10 +29,10 @@ from meta_qa.measures import (
     Repeats,
 )
 from meta_qa.sql.fields import PARENT, field_of
+from tests.engines import every_engine
 from tests.warehouses import NOW, scanned
 
 LOCAL_BIGQUERY = False
-FULL = [pytest.param(name, marks=pytest.mark.full) for name in ("mariadb", "mysql", "redshift", "snowflake")]
 COLUMNS = [("at", "timestamp", ""), ("label", "text", ""), ("n", "int", ""), ("ok", "bool", "")]
 TABLES = {
     "c": {
@@ -51,7 +51,7 @@ TABLES = {
 FIRST, SECOND = ("2026-12-30",), ("2026-12-31",)
 
 
-@pytest.fixture(params=["duck", "pg", "sqlite", "bq", *FULL])
+@pytest.fixture(params=every_engine("duck", "pg", "sqlite", "bq"))
 def engine(request):
     return request.getfixturevalue(request.param)
 
@@ -117,7 +117,7 @@ def test_a_key_may_have_several_columns(engine):
     assert values == [2, 1, {SECOND: 2}, {FIRST: 1}]
 
 
-@pytest.mark.parametrize("name", ["duck", "pg", "bq", *FULL[2:]])
+@pytest.mark.parametrize("name", every_engine("duck", "pg", "bq"))
 def test_a_day_is_that_of_utc(name, request):
     rows = [["2026-12-31T01:00:00+02:00", "2026-12-30"], ["2026-12-31T00:30:00+00:00", "2026-12-31"]]
     tables = {"t": {"columns": [("at", "timestamptz", ""), ("day", "date", "")], "rows": rows}}

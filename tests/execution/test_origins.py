@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import meta_qa as library
+from tests.engines import every_engine
 from tests.history.nights import Night
 
 MIB = 2**20
@@ -20,15 +21,7 @@ def nulls_on(*days):
     return [["2026-02-01 12:00:00", 1], *([day and f"{day} 23:30:00", None] for day in days)]
 
 
-@pytest.mark.parametrize(
-    "engine",
-    [
-        "duck",
-        "pg",
-        "sqlite",
-        *(pytest.param(name, marks=pytest.mark.full) for name in ("mariadb", "snowflake", "redshift", "bq")),
-    ],
-)
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "sqlite"))
 def test_each_new_failure_has_its_days_from_one_more_query(engine, request, monkeypatch):
     monkeypatch.setattr("meta_qa.execution.origins.EXTRA_BYTES", 10)  # the least that is billed dwarfs these tables
     bed = request.getfixturevalue(engine)

@@ -9,13 +9,14 @@ import yaml
 
 import meta_qa as library
 from tests import TESTS
+from tests.engines import every_engine
 from tests.warehouses import NOW
 
 TABLES = yaml.safe_load((TESTS / "released" / "check_ids.yaml").read_text(encoding="utf-8"))["tables"]
 LOCAL_BIGQUERY = False
 
 
-@pytest.mark.parametrize("engine", ["duck", "pg", "bq", "redshift", "snowflake", "mariadb", "sqlite"])
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "bq", "redshift", "snowflake", "mariadb", "sqlite"))
 def test_an_engine_is_sent_the_same_sql(request, engine):
     bed = request.getfixturevalue(engine)
     source = bed.load({name: TABLES[name] for name in ("windowed", "p")})

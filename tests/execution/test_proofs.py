@@ -10,6 +10,7 @@ from meta_qa import scan
 from meta_qa.execution import shortcuts
 from meta_qa.integrations.postgres import warehouse as postgres
 from meta_qa.integrations.postgres.warehouse import Postgres
+from tests.engines import every_engine
 from tests.warehouses import scanned
 
 LOCAL_BIGQUERY = False
@@ -146,10 +147,7 @@ def test_two_checks_that_fail_alike_cost_the_others_nothing(bed):
     assert results[0]["message"] == results[-1]["message"]
 
 
-FULL = [pytest.param(name, marks=pytest.mark.full) for name in ("mariadb", "mysql", "redshift", "snowflake")]
-
-
-@pytest.fixture(params=["duck", "pg", "sqlite", "bq", *FULL])
+@pytest.fixture(params=every_engine("duck", "pg", "sqlite", "bq"))
 def engine(request):
     return request.getfixturevalue(request.param)
 
@@ -165,8 +163,9 @@ def test_an_integer_is_not_taken_for_the_float_that_it_rounds_to(engine):
     assert [failed for *_, failed in found(source, *getattr(engine, "flags", ()))] == [4, 1, 5, 4, 5]
 
 
-@pytest.mark.parametrize("engine", ["duck", "pg", "bq", *FULL], indirect=True)  # SQLite has no exact decimals
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "bq", without=["sqlite"]), indirect=True)
 def test_a_decimal_past_64_bits_is_not_taken_for_its_nearest_float(engine):
+    """SQLite has no exact decimals."""
     big = 2**70 + 2**63 + 2**20
     rows = [[big, big], [big + 1, big], [big - 1, big], [-big, -big], [-big - 1, -big]]
     exact = "decimal(28, 0)" if engine.engine != "bigquery" else "decimal"

@@ -12,13 +12,13 @@ import meta_qa
 from meta_qa.dialect import Dialect
 from meta_qa.execution import planner, shortcuts
 from meta_qa.execution.runner import Runner
+from tests.engines import every_engine
 from tests.oracle import NOW, orphans, repeats
 from tests.warehouses import scanned
 
 LOCAL_BIGQUERY = False
 SEEDS = range(int(os.environ.get("META_QA_FUZZ", "1")))
 TABLES = 10
-FULL = [pytest.param(name, marks=pytest.mark.full) for name in ("mariadb", "mysql", "snowflake", "redshift")]
 TAKEN = {  # by each engine; the others take none
     "duck": {"_enforced", "_bitmap", "_distinct_hashes", "_gapless_parent"},
     "pg": {"_enforced", "_distinct_hashes", "_gapless_parent", "_recent_first"},
@@ -100,7 +100,7 @@ def assert_no_shortcut_matters(engine, scan, wanted, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("engine", ["duck", "pg", "sqlite", "bq", *FULL])
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "sqlite", "bq"))
 def test_fuzz_switching_off_a_shortcut_changes_no_verdict(engine, seed, request, monkeypatch):
     bed = request.getfixturevalue(engine)
     tables, parents = random_tables(Random(f"{engine} {seed}"), [2.5] if engine == "sqlite" else [])

@@ -27,13 +27,6 @@ def test_random_tables_give_the_counts_of_plain_python(iceberg):
     assert_case(case, iceberg.load(case["tables"]))
 
 
-def test_doctor_finds_every_known_answer(iceberg):
-    run = library.doctor(iceberg.table([("a", "int", "@assert=[not_null]")], [[1]]))
-    assert [(r.check, r.status, r.message) for r in run.results if r.status not in ("pass", "empty")] == [
-        ("writing", "warn", "this engine cannot tell, without writing, whether descriptions may be written.")
-    ]
-
-
 def test_a_row_filter_or_a_mask_is_no_pass_even_beneath_a_view(trino):
     for name in ("with_row_filter", "with_column_mask"):
         trino.load({"t": {"columns": [("id", "int", "@assert=[not_null]")], "rows": [[1], [None]]}})

@@ -6,17 +6,14 @@ import pytest
 
 import meta_qa
 from tests.bigquery_beds import field
+from tests.engines import every_engine
 from tests.monitors.shop import COLUMNS, broken, day, orders
 
 LOCAL_BIGQUERY = False
-FULL = [
-    pytest.param(name, marks=pytest.mark.full)
-    for name in ("clickhouse", "mariadb", "mysql", "redshift", "snowflake", "spark", "trino")
-]
 GIB = 2**30
 
 
-@pytest.mark.parametrize("name", ["duck", "pg", "sqlite", "bq", *FULL])
+@pytest.mark.parametrize("name", every_engine("duck", "pg", "sqlite", "bq"))
 def test_each_engine_finds_the_same_incidents(request, name):
     spoilt = [
         [key, at.replace(f"T{at[11:13]}", f"T{int(at[11:13]) - 6:02}"), "Oz", total * 100, note.upper(), paid]
@@ -36,7 +33,7 @@ def test_each_engine_finds_the_same_incidents(request, name):
     assert "country has a label that is new in 100% of rows" in found["labels"]
 
 
-@pytest.mark.parametrize("name", ["duck", "pg", "sqlite", pytest.param("bq", marks=pytest.mark.full), *FULL])
+@pytest.mark.parametrize("name", every_engine("duck", "pg", "sqlite"))
 def test_each_engine_looks_for_a_new_label_on_the_same_day_of_last_month(request, name):
     rows = [row for number in range(34) for row in orders(number, 16)]
     for row in rows[::4]:

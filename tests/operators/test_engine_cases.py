@@ -1,20 +1,17 @@
 """The shared cases, on each bed that a module of fixtures lists. What an engine cannot do must be a named error."""
 
 from collections import ChainMap
-from importlib import import_module
 
 import pymysql
 import pytest
 
-from tests.conftest import pytest_plugins
+from tests.engines import BEDS, FIXTURES, SECOND_CATALOGS, every_engine
 from tests.fixtures.engines import WITH_NAN
 from tests.warehouses import CASES, assert_case, assert_listed
 
-MODULES = [import_module(name) for name in pytest_plugins]
-ENGINES = [name for module in MODULES for name in getattr(module, "BEDS", ())]
-FULL_ENGINES = [name for module in MODULES for name in getattr(module, "FULL_BEDS", ())]
-GAPS = ChainMap(*(getattr(module, "GAPS", {}) for module in MODULES))
-OWN_MEANING = ChainMap(*(getattr(module, "OWN_MEANING", {}) for module in MODULES))
+TESTED_ELSEWHERE = ["duck", "pg", "bq", "redshift"]  # their own tests run the cases
+GAPS = ChainMap(*(getattr(module, "GAPS", {}) for module in FIXTURES))
+OWN_MEANING = ChainMap(*(getattr(module, "OWN_MEANING", {}) for module in FIXTURES))
 
 
 def on_engine(engine, case):
@@ -27,7 +24,7 @@ def on_engine(engine, case):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-@pytest.mark.parametrize("engine", [*ENGINES, *(pytest.param(each, marks=pytest.mark.full) for each in FULL_ENGINES)])
+@pytest.mark.parametrize("engine", every_engine(*BEDS, without=TESTED_ELSEWHERE, also=SECOND_CATALOGS))
 def test_a_scan_finds_what_the_case_expects_and_its_sql_lists_the_bad_rows(request, engine, case):
     bed = request.getfixturevalue(engine)
     if bed.engine == "mysql" and case["name"] in WITH_NAN:

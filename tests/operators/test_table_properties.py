@@ -5,18 +5,16 @@ import os
 import pytest
 
 from meta_qa.execution import shortcuts
+from tests.engines import SECOND_CATALOGS, every_engine
 from tests.operators.table_oracle import random_case
-from tests.operators.test_engine_cases import ENGINES, FULL_ENGINES
 from tests.warehouses import assert_case, assert_listed
 
 LOCAL_BIGQUERY = False
-USUAL = ["duck", "pg", "sqlite", "bq"]
-OTHERS = [each for each in dict.fromkeys(["redshift", *ENGINES, *FULL_ENGINES]) if each not in USUAL]
 FUZZ = int(os.environ.get("META_QA_FUZZ", "1"))
 
 
 @pytest.mark.parametrize("seed", range(FUZZ))
-@pytest.mark.parametrize("engine", [*USUAL, *(pytest.param(each, marks=pytest.mark.full) for each in OTHERS)])
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "sqlite", "bq", also=SECOND_CATALOGS))
 def test_fuzz_random_tables_give_the_counts_of_plain_python(request, engine, seed):
     bed, case = request.getfixturevalue(engine), random_case(f"{engine} {seed}")
     source = bed.load(case["tables"])

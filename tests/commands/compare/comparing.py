@@ -17,6 +17,7 @@ TYPES = {
     "mysql": (*STANDARD[:6], "DATETIME(6)", "DATETIME(6)", "VARBINARY(50)"),
     "snowflake": (*STANDARD, "TIMESTAMP_TZ", "BINARY"),
     "trino": (*STANDARD[:6], "TIMESTAMP(6)", "TIMESTAMP(6) WITH TIME ZONE", "VARBINARY"),
+    "clickhouse": (*KINDS[:-1], "text"),
     "spark": (
         *STANDARD[:2],
         "DOUBLE",
@@ -67,7 +68,7 @@ def store(bed, name, columns, rows):
     types = dict(zip(KINDS, TYPES[bed.engine], strict=True))
     if bed.engine == "bigquery":
         return bed.add(name, [{"name": column, "type": types[kind]} for column, kind in columns.items()], rows)
-    if bed.engine in ("spark", "trino"):  # which cast no text by themselves
+    if bed.engine in ("clickhouse", "spark", "trino"):  # which cast no text by themselves
         return bed.table([(column, types[kind], "") for column, kind in columns.items()], rows, name=name)
     bed.run(f"CREATE TABLE qa.{name} ({', '.join(f'{column} {types[kind]}' for column, kind in columns.items())})")
     lists = [", ".join(_literal(value, bed.engine) for value in row) for row in rows]

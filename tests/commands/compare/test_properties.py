@@ -13,6 +13,7 @@ import pytest
 
 from meta_qa.commands.compare import differences
 from tests.commands.compare.comparing import KINDS, compared, counts, store
+from tests.engines import ENGINES
 from tests.warehouses import DuckDBBed, PostgresBed
 
 COLUMNS = {"k1": "text", "k2": "int", **{f"c_{kind}": kind for kind in KINDS}, "c_next": "text"}
@@ -31,7 +32,7 @@ QUICK = [
     "redshift-bq",
     "sqlite-pg",
 ]
-SLOW = ["trino-duck", "spark-duck", "mariadb-duck", "pg-mysql", "snowflake-duck", "sqlite-bq", "mysql-sqlite"]
+SLOW = [*(pair for name in ENGINES if (pair := f"{name}-duck") not in QUICK), "pg-mysql", "sqlite-bq", "mysql-sqlite"]
 PAIRS = [*QUICK, *(pytest.param(pair, marks=pytest.mark.full) for pair in SLOW)]
 
 
@@ -119,6 +120,16 @@ def expected(source, target):
     return own.keys() - other.keys(), other.keys() - own.keys(), {key: names for key, names in changed.items() if names}
 
 
+def store_both(beds, *tables):
+    """ClickHouse has no type for bytes, so a pair that includes it holds them as hexadecimal text."""
+    columns = COLUMNS
+    if any(bed.engine == "clickhouse" for bed in beds):
+        columns = COLUMNS | {"c_bytes": "text"}
+        tables = [[[v.hex() if isinstance(v, bytes) else v for v in row] for row in rows] for rows in tables]
+    for bed, rows in zip(beds, tables, strict=True):
+        store(bed, "t", columns, rows)
+
+
 def specials(beds):
     return [] if {bed.engine for bed in beds} & {"sqlite", "mysql"} else SPECIAL
 
@@ -127,8 +138,7 @@ def specials(beds):
 @pytest.mark.parametrize("beds", PAIRS, indirect=True)
 def test_fuzz_every_planted_change_is_found_and_no_other(beds, seed):
     source, target = tables(f"{seed}{[bed.engine for bed in beds]}", specials(beds))
-    store(beds[0], "t", COLUMNS, source)
-    store(beds[1], "t", COLUMNS, target)
+    store_both(beds, source, target)
     missing, extra, changed = expected(source, target)
 
     status, results = compared("rows", *(bed.source for bed in beds), "--primary-keys", "k1,k2", "--samples", 99)
@@ -150,8 +160,7 @@ def test_every_aggregate_of_equal_tables_agrees_and_a_millionth_of_a_second_show
     for row in rows:
         row[4] = row[4] and row[4] % 1000  # a sum of the largest floats is not a number on any engine
     late = sorted((row for row in rows if row[8]), key=lambda row: row[8])[10]
-    store(beds[0], "t", COLUMNS, rows)
-    store(beds[1], "t", COLUMNS, [[*r[:8], nudged(r[8]), *r[9:]] if r is late else r for r in reversed(rows)])
+    store_both(beds, rows, [[*r[:8], nudged(r[8]), *r[9:]] if r is late else r for r in reversed(rows)])
     flags = [flag for name in ("count", "sum", "min", "max", "avg", "std") for flag in (f"--{name}", "*")]
 
     _, results = compared("columns", *(bed.source for bed in beds), *flags, "--grouped-columns", "c_bool")

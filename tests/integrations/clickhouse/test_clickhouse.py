@@ -156,8 +156,3 @@ def test_compare_finds_the_one_changed_row_against_duckdb(clickhouse, duck):
     assert status == 0, [each["message"] for each in results if each["status"] != "pass"]
     duck.run("UPDATE qa.t SET c3 = 'É|^' WHERE c2 = 0.1")
     assert compared("rows", *sides, "--table", "qa.t", "--primary-keys", "c0")[1].failed == counts(changed=1)
-
-
-def test_doctor_gets_every_known_answer(clickhouse):
-    done = meta_qa("doctor", clickhouse.table([("c", "int", "@assert=[not_null]")], [[1]]), "--format", "json")
-    assert {r["status"] for r in json.loads(done.stdout)["results"] if r["check"] == "operators"} == {"pass"}

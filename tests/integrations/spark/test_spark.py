@@ -29,13 +29,6 @@ def test_random_tables_give_the_counts_of_plain_python(spark):
     assert_case(case, spark.load(case["tables"]))
 
 
-def test_doctor_finds_every_known_answer(spark_shop):
-    run = library.doctor(spark_shop.table([("a", "int", "@assert=[not_null]")], [[1]]))
-    assert [(r.check, r.status, r.message) for r in run.results if r.status not in ("pass", "empty")] == [
-        ("writing", "warn", "this engine cannot tell, without writing, whether descriptions may be written.")
-    ]
-
-
 def test_text_is_compared_exactly_whatever_its_collation(spark_shop):
     columns = [
         (
