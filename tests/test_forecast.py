@@ -21,7 +21,8 @@ def alarms(values, kind="count", rows=None, start=MONDAY, **options):
     """The positions of the values that lie outside their day's range."""
     days = days_from(start, len(values))
     forecast = Forecast(kind, days, values, **options)
-    return [at for at, day in enumerate(days) if forecast.outside(day, values[at], rows)]
+    ranges = (forecast.range_on(day, rows) for day in days)
+    return [at for at, usual in enumerate(ranges) if usual and not usual.holds(values[at])]
 
 
 def arrivals(random, rate):
@@ -65,7 +66,7 @@ def test_an_incident_neither_moves_the_range_nor_hides_the_next():
 
 
 @pytest.mark.parametrize(
-    ("kind", "usual", "out"), [("count", 100, 0), ("share", 0.2, 0), ("missing_share", 0.1, 1), ("magnitude", 50, 0.5)]
+    ("kind", "usual", "out"), [("count", 100, 0), ("missing_share", 0.1, 1), ("magnitude", 50, 0.5)]
 )
 def test_an_outage_never_becomes_usual_and_its_end_is_no_alarm(kind, usual, out):
     assert alarms([usual] * 20 + [out] * 120 + [usual] * 20, kind, rows=1000) == [*range(20, 140)]
@@ -121,11 +122,7 @@ def test_a_small_but_regular_count_is_missed():
 def test_a_share_is_judged_by_its_rows():
     past = Forecast("missing_share", days_from(MONDAY, 14), [0] * 14)
     day = MONDAY + timedelta(14)
-    assert [bool(past.outside(day, 0.2, rows)) for rows in (5, 500)] == [False, True]
-
-
-def test_a_small_label_is_missed_only_among_enough_rows():
-    assert [alarms([0.03] * 14 + [0], "share", rows) for rows in (100, 10_000)] == [[], [14]]
+    assert [past.range_on(day, rows).holds(0.2) for rows in (5, 500)] == [True, False]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -136,7 +133,7 @@ def test_a_noisy_mean_is_quiet_until_its_unit_changes(sign):
 
 
 @given(
-    st.sampled_from(["count", "share", "missing_share", "magnitude"]),
+    st.sampled_from(["count", "missing_share", "magnitude"]),
     st.dictionaries(st.integers(0, 500), st.sampled_from([0, 1]) | st.floats(0, 1), min_size=3, max_size=60),
     st.sampled_from([1, 1e9, -1e300]),
 )

@@ -18,8 +18,8 @@ from meta_qa.forecast.peer_days import WEEK, is_like_all, monthly_peers, yearly_
 
 __all__ = ["FEWEST_DAYS", "LEAST_CHANGE", "LEAST_POINTS", "LOOKBACK", "OUTAGE", "WEEK", "Forecast", "Kind", "Range"]
 
-# A `share` is of rows that should be there, such as a label's. A `missing_share` is of NULLs, zeros or blanks.
-Kind: TypeAlias = Literal["count", "share", "missing_share", "magnitude"]
+# A `missing_share` is the share of rows that are NULL, and a `magnitude` is any other number, such as a mean.
+Kind: TypeAlias = Literal["count", "missing_share", "magnitude"]
 
 FEWEST_DAYS = 3  # with figures, of which one must be a week old
 LOOKBACK = 400  # the days of past that show last year's holidays; more is used if it is given
@@ -70,16 +70,8 @@ class Forecast:
     kind: Kind
     days: Sequence[date]  # in order, each once. A day with no figure is left out, but a day with no rows counts 0
     values: Sequence[float]  # finite; a share is from 0 to 1
-    rows: Sequence[int] = ()  # for a mean, the rows behind each value
     sensitivity: float = 1  # 2 makes ranges half as wide
     change: float | None = None  # fixes the half-width: as a share of the figure, or as a difference between shares
-
-    def outside(self, day: date, value: float, rows: int | None = None) -> Range | None:
-        """The day's usual range if the value is outside it. A value much like the recent ones costs no forecast."""
-        if self.kind != "count" and self.change is None and self._is_ordinary(day, value, rows):
-            return None
-        found = self.range_on(day, rows)
-        return found if found and not found.holds(value) else None
 
     def range_on(self, day: date, rows: int | None = None) -> Range | None:
         """The usual range for a figure of so many rows, from the days before `day` alone. None if they are too few."""
@@ -97,32 +89,9 @@ class Forecast:
         least = self._least_range(expected, rows, (fit.below + fit.above) / 2)
         if self.change is not None:
             return least
-        stretch = 1.0
-        if rows and self.rows and self.kind == "magnitude":  # a mean of fewer rows varies more
-            stretch = sqrt(max(median(self.rows[max(end - 4 * WEEK, 0) : end]) / rows, 1))
-        below, above = self._widths(fit.below * stretch, fit.above * stretch)
+        below, above = self._widths(fit.below, fit.above)
         low, high = scale.back(lowest - below), scale.back(highest + above)
         return Range(min(low, least.low), least.usual, max(high, least.high))
-
-    def _is_ordinary(self, day: date, value: float, rows: int | None) -> bool:
-        """Whether the value and that of a week ago are both near the middle of the last fifteen, and in no outage."""
-        end = bisect_left(self.days, day)
-        recent = self.values[max(end - 2 * WEEK - 1, 0) : end]
-        if len(recent) < WEEK:
-            return False
-        if self.kind == "missing_share":
-            if 1 - value < OUTAGE * (1 - min(self.values)):
-                return False
-        elif abs(value) < OUTAGE * max(max(self.values), -min(self.values)):
-            return False
-        middle, week_ago = median(recent), recent[-WEEK]
-        if value == middle == week_ago:
-            return True
-        least = self._least_range(Range(middle, middle, middle), rows, 0)
-        if least.low <= value <= least.high and least.low <= week_ago <= least.high:
-            return True
-        noise = median([abs(each - middle) for each in recent]) / self.sensitivity
-        return max(abs(value - middle), abs(week_ago - middle)) <= min(4 * noise, abs(middle) / 2)
 
     def _middles(
         self, days: Sequence[date], values: Sequence[float], scale: _Scale, day: date
@@ -174,14 +143,13 @@ class Forecast:
     def _least_range(self, expected: Range, rows: int | None, spread: float) -> Range:
         """The expected figures with room for a small change, and for the chance that is in any small number of rows."""
         low, usual, high = expected
-        if self.kind in ("share", "missing_share"):
+        if self.kind == "missing_share":
             if self.change is not None:
                 return Range(max(low - self.change, 0), usual, min(high + self.change, 1))
             points = LEAST_POINTS / self.sensitivity
-            fall = min(points, low / 2) if self.kind == "share" else points
             chance = SHARE_CHANCE / self.sensitivity / sqrt(rows) if rows else 0
             # The normal curve is the wider bound towards the nearer end, and the share's own scale away from it.
-            least = min(low - max(fall, chance * sqrt(low * (1 - low))), _SHARES.back(_SHARES.to(low) - chance / 2))
+            least = min(low - max(points, chance * sqrt(low * (1 - low))), _SHARES.back(_SHARES.to(low) - chance / 2))
             most = max(
                 high + max(points, chance * sqrt(high * (1 - high))), _SHARES.back(_SHARES.to(high) + chance / 2)
             )
