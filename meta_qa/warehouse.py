@@ -127,6 +127,10 @@ class Warehouse(Protocol):
         """Like `fetch`, but an engine may raise Locked where the query would have to wait for another session."""
         return self.fetch(query)
 
+    def fetch_measures(self, query: str, tables: Sequence[Table]) -> Answer:
+        """Like `fetch_unless_locked`, for a query of the planner's. An engine may suit itself to the tables' sizes."""
+        return self.fetch_unless_locked(query)
+
     def is_unchanged(self) -> bool:
         """Whether the engine can prove that no stored table has changed since the catalog was read."""
         return False

@@ -97,7 +97,9 @@ class Runner:
             if table in self._unreadable:
                 raise TableError(self._unreadable[table])
         self.queries += 1
-        return self.warehouse.fetch(job.text) if job.waits else self.warehouse.fetch_unless_locked(job.text)
+        if job.waits:
+            return self.warehouse.fetch(job.text)
+        return self.warehouse.fetch_measures(job.text, pricing.tables_read(job.query))
 
     def _drain(self, pool: Executor) -> None:
         while self._running:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from threading import local
 
 import duckdb
 
+from meta_qa import sql
 from meta_qa.config.outputs import note_glob, replaces_a_file
 from meta_qa.errors import MetaQaError, QueryError, TableError, broken_by_data
+from meta_qa.execution.workers import in_background
 from meta_qa.integrations.connections import Connections, PooledWarehouse
 from meta_qa.integrations.duckdb.catalog import read_catalog, with_fields
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
 from meta_qa.integrations.duckdb.macros import builtins_first
-from meta_qa.metadata import Catalog, Column
+from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer
 
 CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+TINY = 10_000  # rows. Up to about twice as many, optimizing a query takes longer than it saves
 _ABOUT_THE_QUERY = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
 _ABOUT_THE_TABLE = (duckdb.IOException, duckdb.PermissionException, duckdb.InterruptException, duckdb.FatalException)
 
@@ -31,6 +36,8 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
     def __init__(self, database: duckdb.DuckDBPyConnection, name: str, access: Access) -> None:
         self.database, self.name, self.access = database, name, access
         self._setup = ""  # what each new connection runs first
+        self._thread = local()  # `optimizes` says whether this thread's query is worth optimizing
+        self._optimizes: dict[duckdb.DuckDBPyConnection, bool] = {}  # the setting of each connection
         self.connections = Connections(self._cursor, lambda each: each.interrupt(), lambda each: each.close())
         database.execute("SET GLOBAL TimeZone = 'UTC'")
         # This rewrite costs small tables a tenth of their time, and gains our queries nothing.
@@ -54,10 +61,21 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
     def fetch(self, query: str) -> Answer:
         try:
             with self.connections.one(self.access.timeout) as cursor:
+                if (wanted := getattr(self._thread, "optimizes", True)) != self._optimizes.get(cursor, True):
+                    cursor.execute(f"SET SESSION enable_optimizer = {wanted}")
+                    self._optimizes[cursor] = wanted
                 rows = cursor.execute(query).fetchall()
                 return Answer([column[0] for column in cursor.description], rows)
         except duckdb.Error as error:
             raise query_error(error) from None
+
+    def fetch_measures(self, query: str, tables: Sequence[Table]) -> Answer:
+        # The rows of a view, a query or a data file come from SQL that may be slow unless it is optimized.
+        self._thread.optimizes = not (self.is_read_only_file and all(map(_is_tiny, tables)))
+        try:
+            return self.fetch(query)
+        finally:
+            self._thread.optimizes = True
 
     def is_unchanged(self) -> bool:
         return self.is_read_only_file
@@ -65,6 +83,10 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
     def close(self) -> None:
         super().close()
         self.database.close()
+
+
+def _is_tiny(table: Table) -> bool:
+    return table.type == "table" and not table.query and table.rows is not None and table.rows <= TINY
 
 
 def query_error(error: duckdb.Error) -> QueryError:
@@ -84,8 +106,10 @@ def openable(path: str) -> str:
 
 def connect(source: Source, access: Access) -> DuckDB:
     path = openable(os.path.abspath(source.database))
+    opening = in_background(lambda: duckdb.connect(path, read_only=not access.writable, config=CONFIG))
+    DuckDB.dialect.write(sql.count())  # loads sqlglot's writer meanwhile, which takes about as long
     try:
-        opened = DuckDB(duckdb.connect(path, read_only=not access.writable, config=CONFIG), f"duckdb:///{path}", access)
+        opened = DuckDB(opening.result(), f"duckdb:///{path}", access)
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise MetaQaError(f"cannot open {source.database}: {cause}") from None
