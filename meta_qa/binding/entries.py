@@ -44,6 +44,11 @@ class Unplaced(NamedTuple):
     mistake: Mistake
     check: str | None = None  # one that fits none of the columns that its glob matches
 
+    @property
+    def may_be_elsewhere(self) -> bool:
+        """Whether it could belong to another source, in a scan of several."""
+        return self.table is None and (isinstance(self.mistake, UnknownName) or self.name.count(".") > 1)
+
 
 class Matched(NamedTuple):
     layers: dict[Table, Layers]

@@ -1,10 +1,10 @@
-"""Finds the selected tables in a catalog, each with its annotations and checks. No row is read."""
+"""Makes a survey: the selected tables of a catalog, each with its annotations and checks. No row is read."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, partial, reduce
@@ -15,9 +15,10 @@ from meta_qa.binding.entries import Layers, Unplaced, match_entries, tables_of
 from meta_qa.binding.schemas import inheriting, passed_down
 from meta_qa.binding.selection import Selection as Selection
 from meta_qa.binding.selection import matches as matches
+from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake, UnknownName, did_you_mean
 from meta_qa.language.parser import read
-from meta_qa.metadata import Annotation, Catalog, Table
+from meta_qa.metadata import Annotation, Call, Catalog, Table
 from meta_qa.operators import Subject
 from meta_qa.results import Result, check_id
 from meta_qa.text.wording import place_name
@@ -27,9 +28,11 @@ if TYPE_CHECKING:
     from meta_qa.config.file_settings import FileSettings
     from meta_qa.language.annotation_files import Entry
 
+MONITOR = Call("monitor", severity="warn")  # what --monitor gives to a table that has no monitor
+
 
 class AnnotatedTable(NamedTuple):
-    """A table with its annotations, after any file was laid over them."""
+    """A table with its checks, and with its annotations from both the catalog and the annotations files."""
 
     table: Table
     annotation: Annotation
@@ -40,6 +43,8 @@ class AnnotatedTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Survey:
+    """All that is known of a source before a row is read."""
+
     source: str
     now: datetime
     catalog: Catalog  # whole, whatever the selection, unless the survey was narrow
@@ -49,11 +54,12 @@ class Survey:
     schemas: Mapping[str, Annotation] = field(default_factory=dict)  # of the selected tables, with files laid over them
     unplaced: Sequence[Unplaced] = ()  # the entries that have no place here, each of which has its error in `unbound`
     selection: Selection = field(default_factory=Selection)
-    down: tuple[str, ...] = ()  # in a survey of several sources, how the names start in those that were not read
+    down: tuple[str, ...] = ()  # in a survey of several sources, the "label:" of each that could not be read
+    lost_checks: Sequence[Check] = ()  # a `has_checks` from history for each description that has lost its checks
 
     @property
     def checks(self) -> list[Check]:
-        return [check for described in self.tables for check in described.checks]
+        return [*(check for described in self.tables for check in described.checks), *self.lost_checks]
 
 
 class BindingOptions(NamedTuple):
@@ -62,14 +68,22 @@ class BindingOptions(NamedTuple):
     now: datetime
     sanity_start: datetime
     window: Decimal | None = None
-    entries: Sequence[tuple[str, Entry]] = ()  # each with its table's name as typed; later ones lie on top
+    entries: Sequence[tuple[str, Entry]] = ()  # of annotations files, by table name as typed; later ones win
+    files: str | None = None  # the paths of those files, "" if the entries come from no file, or None if there are none
+    selection: Selection = Selection()
+    checks: Sequence[str] = ()  # the globs of --check
+    monitor: bool = False
+    given: Collection[str] = ()  # which of `now` and `sanity_start` the user gave
+
+    def subject(self, dialect: Dialect) -> Subject:
+        return Subject(None, dialect, self.now, self.sanity_start)
 
     @property
     def file_settings(self) -> list[tuple[str, FileSettings]]:
         return [(name, entry.file) for name, entry in self.entries if entry.file is not None]
 
     def file_settings_in(self, catalog: Catalog) -> list[tuple[str, FileSettings]]:
-        """The settings by each table's own name. Those of globs come first, so that a table's own win."""
+        """The `file:` settings by table name. Those from globs come first, so that a table's own win."""
         found: dict[bool, list[tuple[str, FileSettings]]] = {True: [], False: []}
         for name, entry in self.entries:
             with suppress(Mistake):  # the survey reports it
@@ -84,11 +98,13 @@ class BindingOptions(NamedTuple):
 
 
 def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table], options: BindingOptions) -> Survey:
+    """Bind the checks of these tables."""
     warehouse.use_file_settings(options.file_settings_in(catalog))
     binder = binder_for(warehouse, catalog, options)
     families = {table: family for table in tables if table.shards and (family := catalog.family_of(table.full_name))}
     layers, unplaced = match_entries(options.entries, catalog, binder, {*tables, *families.values()})
-    unbound = [unplaced_result(each, catalog) for each in unplaced]
+    is_shared = options.selection.is_shared
+    unbound = [unplaced_result(each, catalog) for each in unplaced if not (is_shared and each.may_be_elsewhere)]
     schemas, inherited = {}, {}
     for name in dict.fromkeys(table.schema for table in tables):
         schema = catalog.schema_names.exact.get(name) or Table(name, "*", ())
@@ -104,6 +120,9 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
         if not annotation.params.get("ignore"):
             columns = _column_annotations(table, over)
             checks = binder.checks(table, annotation, columns)
+            if options.monitor and all(call.name != MONITOR.name for call in annotation.checks):
+                added = binder.checks(table, replace(annotation, checks=(MONITOR,)), {})
+                checks = (*(each._replace(is_by_flag=True) for each in added if each.name == MONITOR.name), *checks)
             passed_over = [pair for each in over for pair in each.passed_over]
             described.append(AnnotatedTable(table, annotation, columns, checks, passed_over))
     if options.has_queries:
@@ -116,8 +135,8 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
 
 
 def binder_for(warehouse: Warehouse, catalog: Catalog, options: BindingOptions) -> Binder:
-    subject = Subject(None, warehouse.dialect, options.now, options.sanity_start)
-    return Binder(subject, partial(_related_table, catalog, cache(warehouse.outside)), options.window, warehouse.vet)
+    find_table = partial(_related_table, catalog, cache(warehouse.outside))
+    return Binder(options.subject(warehouse.dialect), find_table, options.window, warehouse.vet)
 
 
 def _column_annotations(table: Table, over: Sequence[Layers]) -> dict[str, Annotation]:
@@ -134,13 +153,14 @@ def _column_annotations(table: Table, over: Sequence[Layers]) -> dict[str, Annot
 
 
 def _overlaid(description: str, column: str | None, over: Sequence[Layers]) -> Annotation:
-    """The catalog's description, on top of the texts of globs and under those that name its place."""
+    """One annotation from all the texts. The catalog's wins over a glob's, and one that names the place over both."""
     texts = [text for each in over for text in each.globbed.get(column, ())]
     texts += [description, *(text for each in over for text in each.named.get(column, ()))]
     return reduce(lambda under, annotation: annotation.over(under), map(read, texts))
 
 
 def _gap_results(table: str, entry: Entry) -> Iterator[Result]:
+    """A result for each rule of another tool's file that could not become a check."""
     for column, rule, reason, status in entry.gaps:
         if status:
             name = check_id(table, column or "", rule, "gap", reason)
@@ -159,6 +179,7 @@ def unplaced_result(unplaced: Unplaced, catalog: Catalog) -> Result:
 def _related_table(
     catalog: Catalog, outside: Callable[[tuple[str, ...]], Table | None], name: str, child: Table
 ) -> Table:
+    """The table that a check on `child` names. One in the child's own schema comes first."""
     names, parts = catalog.table_names, tuple(name.rsplit(".", 2))
     within = ".".join(parts[1:]) if len(parts) == 3 and parts[0] == child.database else catalog.local_name(name)
     found = (

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from time import monotonic
 from typing import Unpack
 
 from meta_qa.binding.survey import Selection, take_survey
 from meta_qa.commands import surveying
 from meta_qa.commands.importing import contract_entries, server_engines
 from meta_qa.commands.scan import Flags
-from meta_qa.commands.source_scan import history_flags
 from meta_qa.commands.surveying import SourceName, several
 from meta_qa.config.outputs import PathName
 from meta_qa.dialect import Dialect
@@ -25,13 +23,11 @@ from meta_qa.exchange.odcs.shapes import column_result, shape_result
 from meta_qa.exchange.odcs.standard import problems
 from meta_qa.execution.measuring import in_order, measure
 from meta_qa.execution.workers import Progress
-from meta_qa.history.changes import RunScope
 from meta_qa.history.recorder import open_recorder, split_options
-from meta_qa.history.scans import ScanHistory
-from meta_qa.integrations import connect
+from meta_qa.history.scans import CheckHistory
 from meta_qa.language.annotation_files import Entry
 from meta_qa.metadata import Catalog, Table
-from meta_qa.results import Interrupted, Result, Run
+from meta_qa.results import Result, Run
 
 
 def lint_contract(file: PathName) -> list[str]:
@@ -59,50 +55,26 @@ def check_contract(
     history_options, survey_options = split_options(flags)
     subject = os.path.abspath(file)
     with open_recorder(history_options, "contract", subject) as recorder:
-        started, contract = monotonic(), _contract(file, schema)
-        terms, selection = surveying.binding_options(survey_options), surveying.selection_of(survey_options)
+        contract, options = _contract(file, schema), surveying.binding_options(survey_options)
         if not contract.objects:
             raise MetaQaError(f'{file} has no tables under "schema:".')
-        with connect(source, surveying.access_of(survey_options)) as warehouse:
-            engine = warehouse.dialect.name
-            warehouse.use_file_settings(terms.file_settings)
+        with surveying.opened(source, survey_options) as warehouse:
+            warehouse.use_file_settings(options.file_settings)
             catalog = _without_descriptions(typed_by(contract, warehouse.catalog(), warehouse))
-            entries = contract_entries(contract, engine)
-            shapes, rules_by_table = _check_shapes(contract, entries, catalog, selection, warehouse.dialect)
+            entries = contract_entries(contract, warehouse.dialect.name)
+            shapes, rules = _check_shapes(contract, entries, catalog, options.selection, warehouse.dialect)
             if not shapes:
                 raise MetaQaError(f"no table of {file} is selected.")
-            terms = terms._replace(entries=[(table.full_name, entry) for table, entry in rules_by_table.items()])
-            survey = take_survey(warehouse, catalog, sorted(rules_by_table, key=lambda table: table.full_name), terms)
-            history = ScanHistory(
-                recorder, survey.source, survey.now, history_flags(survey_options), "contract", subject
-            )
+            options = options._replace(entries=[(table.full_name, entry) for table, entry in rules.items()])
+            survey = take_survey(warehouse, catalog, sorted(rules, key=lambda table: table.full_name), options)
+            history, hidden = CheckHistory(recorder, warehouse, options, "contract", subject), several(accept_hidden)
             found = measure(
-                warehouse,
-                survey,
-                jobs=jobs,
-                samples=samples,
-                accept_hidden=several(accept_hidden),
-                progress=progress,
-                past=history.baselines(survey),
-                count_arrivals=recorder.is_storing,
+                warehouse, survey, history, jobs=jobs, samples=samples, accept_hidden=hidden, progress=progress
             )
-        positions = {(t.full_name, column.name): at for t in rules_by_table for at, column in enumerate(t.columns)}
-        results = sorted(
-            [*shapes, *history.results(found, survey)],
-            key=lambda result: positions.get((result.table, result.column or ""), -1),
-        )
-        run = Run(
-            in_order([], results),
-            survey.source,
-            survey.now,
-            monotonic() - started,
-            queries=found.queries,
-            bytes_billed=warehouse.bytes_billed,
-        )
-        if found.interrupted:
-            raise Interrupted(run)
-        scope = RunScope("contract", subject, history.flags.pinned)
-        return recorder.finish(recorder.record(run, scope, history.empty.news))
+        positions = {(t.full_name, column.name): at for t in rules for at, column in enumerate(t.columns)}
+        results = sorted([*shapes, *found.results], key=lambda r: positions.get((r.table, r.column or ""), -1))
+        run = history.run_of(found._replace(results=in_order([], results)), survey)
+        return recorder.finish(recorder.record(run, history.scope, history.empty.news))
 
 
 def _contract(file: PathName, schema: str | None = None) -> Contract:
@@ -121,7 +93,7 @@ def _without_descriptions(catalog: Catalog) -> Catalog:
 def _check_shapes(
     contract: Contract, entries: Mapping[str, Entry], catalog: Catalog, selection: Selection, dialect: Dialect
 ) -> tuple[list[Result], dict[Table, Entry]]:
-    """A result for each selected table and its columns, and the rules of those that exist."""
+    """Results on whether each selected table and column is there as promised, and the rules of the tables that are."""
     engines = server_engines(contract) - {None}
     is_home = not engines or dialect.name in engines
     results, rules_by_table = [], {}

@@ -17,7 +17,6 @@ from meta_qa.exchange.ddl import create_tables
 from meta_qa.exchange.json_schema import json_schema
 from meta_qa.exchange.odcs.writing import contract_yaml
 from meta_qa.exchange.standalone import Export
-from meta_qa.integrations import connect
 from meta_qa.language.annotation_files import Gap
 from meta_qa.text.wording import listed
 
@@ -37,15 +36,15 @@ def export(
     }
     if format not in writers:
         raise MetaQaError(f'no format "{format}". Choose {listed(writers, "or")}.')
-    terms = surveying.binding_options(options, source)
-    with connect(source, surveying.access_of(options)) as warehouse:
-        survey = surveying.survey_of(warehouse, surveying.selection_of(options), terms)
+    binding = surveying.binding_options(options, source)
+    with surveying.opened(source, options) as warehouse:
+        survey = surveying.survey_of(warehouse, binding)
         unbound = [
             (each.table, Gap(each.column, each.expression or "entry", each.message.split(": ", 2)[-1]))
             for each in survey.unbound
         ]
         # The exported type of a file's column says what its has_type check does.
         tables = [each._replace(checks=tuple(c for c in each.checks if c.name != "has_type")) for each in survey.tables]
-        found = Export(replace(survey, tables=tables), binder_for(warehouse, survey.catalog, terms), unbound)
+        found = Export(replace(survey, tables=tables), binder_for(warehouse, survey.catalog, binding), unbound)
         types = warehouse.type_definitions([each.table for each in tables]) if format == "sql" else []
         return Translated("".join(f"{each};\n" for each in types) + writers[format](found), found.gaps)

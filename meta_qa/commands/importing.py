@@ -61,7 +61,7 @@ def foreign_entries(path: PathName, engine: str | None, dbt_schema: str | None =
         return None
     if not entries:
         raise MetaQaError(f"{path} has no description and no rule for any table.")
-    return entries
+    return {name: replace(entry, is_literal=True) for name, entry in entries.items()}
 
 
 def dbt_entries(path: Path, document: Node | None, engine: str | None, location: Location) -> dict[str, Entry]:

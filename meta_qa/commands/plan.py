@@ -6,10 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from meta_qa.binding.checks import Check
-from meta_qa.binding.monitored import with_monitors
-from meta_qa.binding.survey import BindingOptions, Survey, binder_for
+from meta_qa.binding.survey import Survey
 from meta_qa.commands.lint import mistakes
-from meta_qa.commands.surveying import SourceName, SurveyOptions, binding_options, require_checks, surveyed
+from meta_qa.commands.surveying import (
+    SourceName,
+    SurveyOptions,
+    binding_options,
+    opened,
+    require_checks,
+    survey_of,
+)
 from meta_qa.dialect import Dialect
 from meta_qa.execution.has_rows import arrival_needs, possible_queries
 from meta_qa.execution.measuring import in_order
@@ -30,10 +36,12 @@ if TYPE_CHECKING:
 
 
 class Step(NamedTuple):
+    """One query that a scan would send."""
+
     tables: list[str]
     sql: str
     bytes: int | None = None  # that it would bill, where the engine can tell
-    certain: bool = True  # otherwise, what the certain ones find may narrow it or make it needless
+    certain: bool = True  # False if what earlier queries find may narrow it or make it needless
     warning: str = ""  # that it does not fit in the budget, and what to do
 
 
@@ -49,12 +57,9 @@ def plan(
     source: SourceName, *, store: StoreName | None = None, monitor: bool = False, **options: Unpack[SurveyOptions]
 ) -> Planned:
     """What a scan with this store would send. No row is read, and the store is not changed."""
-    with (
-        surveyed(source, narrow=True, **options) as (warehouse, survey),
-        workers(warehouse.jobs, warehouse.cancel) as pool,
-    ):
-        terms = binding_options(options, source)._replace(now=survey.now) if monitor or _has_monitor(survey) else None
-        survey = with_monitors(survey, binder_for(warehouse, survey.catalog, terms)) if monitor and terms else survey
+    binding = binding_options(options, source)._replace(monitor=monitor)
+    with opened(source, options) as warehouse, workers(warehouse.jobs, warehouse.cancel) as pool:
+        survey = survey_of(warehouse, binding, narrow=True)
         require_checks(survey)
         dialect, checks = warehouse.dialect, survey.checks
         needs = [*(check.needs for check in checks), *arrival_needs(survey, dialect).values()]
@@ -70,7 +75,8 @@ def plan(
             wanted, sent = reuse.needs, reuse.sent_for()
         planned = Plan(wanted, dialect, warehouse.is_unchanged, likely_unique(checks))
         first = planned.next_round()
-        watching = _monitor_queries(survey, warehouse, terms, store, reuse) if terms else []
+        has_monitors = any(check.name == "monitor" for check in checks)
+        watching = _monitor_queries(survey, warehouse, binding.subject(dialect), store, reuse) if has_monitors else []
         later = [_step(query, dialect)._replace(certain=False) for query in planned.undecided()]
         for name, text in possible_queries(survey, dialect).items():
             is_free = survey.catalog.table_names.exact[name].type == "table" or not dialect.has_dry_run
@@ -88,7 +94,7 @@ def plan(
 
 
 def _followed_by(first: Schedule, then: Schedule, budget: int | None) -> Schedule:
-    """Two rounds as one. The second has only what the first leaves of the budget, and a refusal has no known cost."""
+    """Two rounds of queries as one schedule. The second gets what the first leaves of the budget."""
     fitting, doubtful = list(first.fitting), [*first.doubtful, *then.doubtful]
     for each in then.fitting:
         (fitting if budget is None or total([*fitting, each]) <= budget else doubtful).append(each)
@@ -97,18 +103,14 @@ def _followed_by(first: Schedule, then: Schedule, budget: int | None) -> Schedul
     return Schedule(fitting, doubtful, unknown, first.refused, apart)
 
 
-def _has_monitor(survey: Survey) -> bool:
-    return any(check.name == "monitor" for check in survey.checks)
-
-
 def _monitor_queries(
-    survey: Survey, warehouse: Warehouse, terms: BindingOptions, store: StoreName | None, reuse: Reuse | None
+    survey: Survey, warehouse: Warehouse, it: Subject, store: StoreName | None, reuse: Reuse | None
 ) -> list[list[Query]]:
+    """The queries of the monitors, round by round."""
     from meta_qa.commands.history import monitors_of
     from meta_qa.history.monitors import Monitors
     from meta_qa.monitors.run import planned_queries
 
-    it = Subject(None, warehouse.dialect, survey.now, terms.sanity_start)
     return planned_queries(Monitors(monitors_of(store, warehouse.name), survey, it, None).watches, warehouse, reuse)
 
 
@@ -127,6 +129,7 @@ def _priced_steps(found: Schedule, dialect: Dialect) -> Iterator[Step]:
 
 
 def _refused(found: Schedule, planned: Plan, checks: Sequence[Check], sent: Mapping[Need, Need]) -> Iterator[Result]:
+    """An error for each check whose query the dry run refused. `sent` gives the need that stands in for another."""
     for query, refusal in found.refused:
         planned.fail(query, refusal)
     planned.next_round()  # passes each failure on to what waited for it

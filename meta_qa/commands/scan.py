@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from time import monotonic
 from typing import Unpack
 
-from meta_qa.binding.monitored import with_monitors
-from meta_qa.binding.survey import binder_for
 from meta_qa.commands import surveying
-from meta_qa.commands.source_scan import Request, Scanned, as_one_of_several, history_flags, only_checks
+from meta_qa.commands.source_scan import Scanned, scan_source
 from meta_qa.commands.surveying import SourceName, SurveyOptions, several
 from meta_qa.errors import MetaQaError
-from meta_qa.execution.measuring import Measured, measure
+from meta_qa.execution.measuring import measure
 from meta_qa.execution.workers import Progress
-from meta_qa.history.recorder import HistoryOptions, Recorder, open_recorder, split_options
-from meta_qa.history.scans import ScanHistory
-from meta_qa.operators import Subject
-from meta_qa.results import Interrupted, Run
+from meta_qa.history.recorder import HistoryOptions, open_recorder, split_options
+from meta_qa.results import Run
 from meta_qa.sources import Source, resolve
 
 
@@ -58,7 +53,7 @@ def scan(
         if html and not (docs or options.get("docs_url")):
             raise MetaQaError("--html says how to write the docs. Add --docs DIR to say where.")
         if docs:
-            from meta_qa.commands.docs import check_folder
+            from meta_qa.commands.docs import check_folder, has_index
 
             check_folder(docs, html)
         if publish:
@@ -70,26 +65,27 @@ def scan(
         measuring = partial(
             measure, jobs=jobs, samples=samples, accept_hidden=several(accept_hidden), progress=progress, full=full
         )
-        scan_source = partial(_scan_source, measuring=measuring, narrow=not docs, monitor=monitor)
+        scan_one = partial(scan_source, measure=measuring, narrow=not docs)
+        bindings = {  # other tools' files are read in the SQL of the source's engine
+            engine: surveying.binding_options(survey_options, each)._replace(checks=several(check), monitor=monitor)
+            for engine, each in {each.engine: each for each in sources.values()}.items()
+        }
         if len(sources) > 1:
-            from meta_qa.commands import several_sources
+            from meta_qa.commands.several_sources import scan_each
 
-            run, parts = several_sources.scan_each(sources, survey_options, several(check), recorder, scan_source)
-            recorder.run = run
+            run, parts = scan_each(sources, survey_options, bindings, recorder, scan_one)
         else:
             [only] = sources.values()
-            terms, selection = surveying.binding_options(survey_options, only), surveying.selection_of(survey_options)
-            parts = {"": scan_source(Request(only, survey_options, terms, selection, several(check)), recorder)}
+            parts = {"": scan_one(only, survey_options, bindings[only.engine], recorder)}
             run = parts[""].run
-        say = options.get("say") or (lambda message: None)
-        if docs and check and os.path.exists(os.path.join(docs, "index.html" if html else "README.md")):
-            say("meta-qa: the docs show whole scans, so --check has left them as they were.")
+        if docs and check and has_index(docs, html):
+            recorder.say("meta-qa: the docs show whole scans, so --check has left them as they were.")
         elif docs:
             with recorder.deferring_errors("writing the docs"):
                 _write_docs(docs, run, parts, list(sources), html)
         for part in (each for each in parts.values() if publish and each.run.results):
             with recorder.deferring_errors("publishing"):
-                say(str(publishing.publish(part.request.source, part.run, **_publishing_options(part))))
+                recorder.say(str(publishing.publish(part.source, part.run, **survey_options | _own_flags(part))))
         return recorder.finish(run)
 
 
@@ -118,62 +114,9 @@ def _write_docs(
     write_docs(folder, survey, run, html=html, trends=trends)
 
 
-def _publishing_options(part: Scanned) -> SurveyOptions:
-    """The flags that hold for this source."""
-    include, exclude, _ = part.request.selection
-    tables = [glob for glob in include if ("--table", glob) not in part.unmatched]
-    annotations = [{name: entry} for name, entry in part.request.terms.entries]
-    own: SurveyOptions = {"tables": tables, "exclude": exclude, "annotations": annotations}
-    return part.request.options | own | {"max_bytes": part.bytes_left}
-
-
-def _scan_source(
-    request: Request, recorder: Recorder, *, measuring: Callable[..., Measured], narrow: bool, monitor: bool
-) -> Scanned:
-    """Run one source's checks against its past, and record them."""
-    started = monotonic()
-    source, survey_options, terms, selection, globs = request
-    with surveying.opened(source, survey_options) as warehouse:
-        flags = history_flags(survey_options)._replace(selection=selection, monitor=monitor, checks=globs)
-        history = ScanHistory(recorder, warehouse.name, terms.now, flags)
-        survey = surveying.survey_of(warehouse, selection, terms, history.lost.names, narrow=narrow)
-        survey = with_monitors(survey, binder_for(warehouse, survey.catalog, terms)) if monitor else survey
-        whole = survey = as_one_of_several(survey) if selection.is_shared else survey
-        unmatched = [("--table", glob) for glob in selection.unmatched(survey.catalog, history.lost.names)]
-        if globs:
-            survey, unused = only_checks(survey, globs, selection.is_shared)
-            unmatched += [("--check", glob) for glob in unused]
-        else:
-            history.lost.compare_descriptions(survey, selection)
-            if not history.lost.results and (survey.tables or not selection.is_shared):
-                surveying.require_checks(survey)
-        past, is_storing = history.baselines(survey), recorder.is_storing
-        stored = history.stored_measures() if warehouse.tracks_changes else None
-        monitors = history.start_monitors(survey, Subject(None, warehouse.dialect, terms.now, terms.sanity_start))
-        found = measuring(
-            warehouse,
-            survey,
-            past=past,
-            count_arrivals=is_storing,
-            ask_if_empty=is_storing,
-            stored=stored,
-            failing=history.problems,
-            monitors=monitors and monitors.run,
-            new_failures=history.new_failures,
-        )
-    run = Run(
-        history.results(found, whole),
-        survey.source,
-        survey.now,
-        monotonic() - started,
-        queries=found.queries,
-        bytes_billed=warehouse.bytes_billed,
-        window=None if terms.window is None else float(terms.window),
-        sanity_start=terms.sanity_start.isoformat() if survey_options.get("sanity_start") else None,
-        news=found.reuse.news if found.reuse else (),
-        bytes_saved=max((found.full_bytes or 0) - (warehouse.bytes_billed or 0), 0) or None,
-        checks=globs,
-    )
-    if found.interrupted:
-        raise Interrupted(run)
-    return Scanned(request, history.record(run, survey), whole, history, warehouse.bytes_left, unmatched)
+def _own_flags(part: Scanned) -> SurveyOptions:
+    """The share of the flags that holds for this source."""
+    options, left = part.history.options, part.history.warehouse.bytes_left
+    tables = [glob for glob in options.selection.include if ("--table", glob) not in part.unmatched]
+    annotations = [{name: entry} for name, entry in options.entries]
+    return {"tables": tables, "exclude": options.selection.exclude, "annotations": annotations, "max_bytes": left}

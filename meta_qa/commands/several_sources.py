@@ -6,31 +6,25 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from meta_qa.binding.entries import Unplaced
 from meta_qa.binding.selection import Selection
 from meta_qa.binding.survey import AnnotatedTable, BindingOptions, Survey, unplaced_result
-from meta_qa.commands import surveying
-from meta_qa.commands.source_scan import Request, Scanned, history_flags, may_be_elsewhere
+from meta_qa.commands.source_scan import Scanned
 from meta_qa.commands.surveying import SourceName, SurveyOptions
 from meta_qa.config.settings import Settings
 from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError
 from meta_qa.history.combined_runs import combined
-from meta_qa.history.recorder import Recorder, RunErrors
+from meta_qa.history.recorder import Recorder, RunErrors, cause_of
 from meta_qa.metadata import Catalog, Table
 from meta_qa.results import Interrupted, Result, Run, check_id
 from meta_qa.sources import Source, resolve
 
 
-class Together(NamedTuple):
-    run: Run
-    parts: dict[str, Scanned]  # by label, of the sources that could be scanned
-
-
 def with_labels(names: Sequence[SourceName], settings: Settings | None = None) -> dict[str, Source]:
-    """Each source under its name in the settings, or else its file's or database's. Where those clash, its address."""
+    """The sources by label: the name in the settings, or else the file's or database's. If two clash, the address."""
     settings = settings or Settings.load()
     sources = [resolve(name, settings) for name in names]
     for source in sources:
@@ -50,36 +44,38 @@ def with_labels(names: Sequence[SourceName], settings: Settings | None = None) -
 
 def scan_each(
     sources: Mapping[str, Source],
-    options: SurveyOptions,
-    checks: Sequence[str],
+    flags: SurveyOptions,
+    by_engine: Mapping[str, BindingOptions],
     recorder: Recorder,
-    scan: Callable[[Request, Recorder], Scanned],
-) -> Together:
-    """Scan the sources in turn. One that cannot be scanned is an error in the run, and costs the others nothing."""
-    by_engine = {source.engine: source for source in sources.values()}
-    terms = {engine: surveying.binding_options(options, source) for engine, source in by_engine.items()}
-    now, selection = next(iter(terms.values())).now, surveying.selection_of(options)
+    scan: Callable[[Source, SurveyOptions, BindingOptions, Recorder], Scanned],
+) -> tuple[Run, dict[str, Scanned]]:
+    """The run of all the sources, and the scan of each by its label.
+
+    A source that cannot be scanned is an error in the run, and costs the others nothing.
+    """
+    first = next(iter(by_engine.values()))
+    selection, checks = first.selection, first.checks
     parts: dict[str, Scanned] = {}
     errors: list[Result] = []
     for label, source in sources.items():
         include, exclude, own_checks = (_own(globs, label, sources) for globs in (*selection[:2], checks))
         if (selection.include and not include) or (checks and not own_checks):
             continue
-        own_terms = _own_terms(terms[source.engine], label, sources)._replace(now=now)
-        request = Request(source, options, own_terms, Selection(include, exclude, is_shared=True), own_checks)
+        named = by_engine[source.engine].entries
+        entries = [(own, entry) for name, entry in named for own in _own([name], label, sources)]
+        options = first._replace(entries=entries, selection=Selection(include, exclude, True), checks=own_checks)
         try:
-            parts[label] = found = scan(request, recorder.for_source(label))
+            parts[label] = found = scan(source, flags, options, recorder.for_source(label))
         except Interrupted as stopped:
             runs = {name: part.run for name, part in parts.items()} | {label: stopped.run}
             raise Interrupted(combined(runs, errors)) from None
-        except Exception as error:  # only our own messages are known to hold no secret
-            cause = str(error) if isinstance(error, MetaQaError) else f"unexpected {type(error).__name__}."
-            errors.append(_error(label, f"it could not be scanned: {cause}"))
+        except Exception as error:
+            errors.append(_error(label, f"it could not be scanned: {cause_of(error)}"))
             continue
         if found.run.judged_nothing:
             errors.append(_error(label, "none of its checks judged anything."))
-        if found.bytes_left is not None:
-            options = options | {"max_bytes": found.bytes_left}
+        if (left := found.history.warehouse.bytes_left) is not None:
+            flags = flags | {"max_bytes": left}
     if not parts:
         raise MetaQaError("\n".join(["no source could be scanned.", *(error.message for error in errors)]))
     is_whole = len(parts) == len(recorder.parts)
@@ -87,27 +83,23 @@ def scan_each(
         errors += _matching_nothing(parts, sources, selection.include, checks)
     if not errors and not any(part.run.results for part in parts.values()):
         raise MetaQaError(f"no check is selected in {', '.join(sources)}.")
-    subject = repr((sorted(map(str, sources.values())), selection[:2], checks, history_flags(options).files))
+    subject = repr((sorted(map(str, sources.values())), selection[:2], checks, first.files))
     recorder.run_errors = RunErrors(errors, subject, None if is_whole else list(sources))
-    return Together(combined({label: part.run for label, part in parts.items()}, errors), parts)
+    recorder.run = run = combined({label: part.run for label, part in parts.items()}, errors)
+    return run, parts
 
 
 def _own(names: Sequence[str], label: str, labels: Collection[str]) -> list[str]:
-    """The names that hold for one source: those with no label, and those with its own, which is taken off."""
+    """The names that apply to one source: those with no label, and those with its own label, which is taken off."""
     others = tuple(f"{each}:" for each in labels if each != label)
     own = f"{label}:"
     return [name.removeprefix(own) for name in names if name.startswith(own) or not name.startswith(others)]
 
 
-def _own_terms(terms: BindingOptions, label: str, labels: Collection[str]) -> BindingOptions:
-    entries = [(own, entry) for name, entry in terms.entries for own in _own([name], label, labels)]
-    return terms._replace(entries=entries)
-
-
 def _matching_nothing(
     parts: Mapping[str, Scanned], labels: Collection[str], tables: Sequence[str], checks: Sequence[str]
 ) -> Iterator[Result]:
-    """An error for each glob and each entry that has no place in any of the sources that it holds for."""
+    """An error for each glob, and each entry of an annotations file, that matches nothing in any of its sources."""
     for flag, globs in (("--table", tables), ("--check", checks)):
         for glob in globs:
             if all((flag, own) in part.unmatched for at, part in parts.items() for own in _own([glob], at, labels)):
@@ -116,17 +108,17 @@ def _matching_nothing(
     found = {}
     for part in parts.values():
         for each in part.survey.unplaced:
-            if may_be_elsewhere(each) and all(_lacks(other, each) for other in parts.values()):
+            if each.may_be_elsewhere and all(_lacks(other, each) for other in parts.values()):
                 error = unplaced_result(each, part.survey.catalog)
                 found[error.id] = error
     yield from found.values()
 
 
 def _lacks(part: Scanned, unplaced: Unplaced) -> bool:
-    """Whether a source has no place for this part of an entry either, if it was given that entry at all."""
+    """Whether this part of an entry matches nothing in a source, or the source was not given the entry at all."""
     name, entry, _, column, _, check = unplaced
     missing = {(each.column, each.check) for each in part.survey.unplaced if each.name == name}
-    return (name, entry) not in part.request.terms.entries or bool(
+    return (name, entry) not in part.history.options.entries or bool(
         missing & {(None, None), (column, None), (column, check)}
     )
 
@@ -136,9 +128,9 @@ def _error(name: str, reason: str) -> Result:
 
 
 def as_one_survey(parts: Mapping[str, Scanned], labels: Collection[str]) -> Survey:
-    """The surveys under the names and ids of the combined run, for the docs. No query can be made from it."""
+    """One survey with the table names and ids of the combined run. It serves the docs, and cannot be queried."""
     surveys = {label: part.survey for label, part in parts.items()}
-    tables = [_described(each, label) for label, survey in surveys.items() for each in survey.tables]
+    tables = [_with_label(each, label) for label, survey in surveys.items() for each in survey.tables]
     shown = {each.table.full_name: each.table for each in tables}
     listed = (
         shown.get(f"{label}:{each.full_name}") or Table(each.schema, each.name, (), each.description, source=label)
@@ -161,11 +153,11 @@ def as_one_survey(parts: Mapping[str, Scanned], labels: Collection[str]) -> Surv
 
 def _labelled_globs(parts: Mapping[str, Scanned], which: int) -> list[str]:
     """The globs that include (0) or exclude (1) tables, as they match the combined run's names."""
-    globs = ((label, glob) for label, part in parts.items() for glob in part.request.selection[:2][which])
+    globs = ((label, glob) for label, part in parts.items() for glob in part.survey.selection[:2][which])
     return [f"{label}:{glob}" if "." in glob else f"{label}:*.{glob}" for label, glob in globs]
 
 
-def _described(described: AnnotatedTable, label: str) -> AnnotatedTable:
+def _with_label(described: AnnotatedTable, label: str) -> AnnotatedTable:
     values: dict[str, Any] = {each.name: getattr(described.table, each.name) for each in fields(Table)}
     keys = tuple(key._replace(parent=f"{label}:{key.parent}") for key in described.table.foreign_keys)
     values.update(source=label, foreign_keys=keys)

@@ -47,43 +47,41 @@ class SurveyOptions(TypedDict, total=False):
 def surveyed(
     source: SourceName, *, narrow: bool = False, **options: Unpack[SurveyOptions]
 ) -> Iterator[tuple[Warehouse, Survey]]:
-    terms = binding_options(options, source)
+    """An open source and its survey."""
+    binding = binding_options(options, source)
     with opened(source, options) as warehouse:
-        yield warehouse, survey_of(warehouse, selection_of(options), terms, narrow=narrow)
+        yield warehouse, survey_of(warehouse, binding, narrow=narrow)
 
 
 def opened(source: SourceName, options: SurveyOptions) -> AbstractContextManager[Warehouse]:
-    return connect(resolve(source), access_of(options))
+    return connect(source, Access(options.get("timeout"), options.get("max_bytes")))
 
 
 def survey_of(
-    warehouse: Warehouse,
-    selection: Selection,
-    terms: BindingOptions,
-    remembered: Collection[tuple[str, str]] = (),
-    *,
-    narrow: bool = False,
+    warehouse: Warehouse, options: BindingOptions, remembered: Collection[tuple[str, str]] = (), *, narrow: bool = False
 ) -> Survey:
-    """Read the catalog and bind its checks. With `narrow`, the engine may leave out tables that are not selected."""
-    named = [name for name, _ in terms.entries]
+    """Read the catalog and bind its checks. With `narrow`, the engine may leave out tables that are not selected.
+
+    `remembered` has the full and bare names of the tables in history, which --table may name although they are gone.
+    """
+    selection, named = options.selection, [name for name, _ in options.entries]
     read: list[str] = []  # by queries: their policies must be known
-    if narrow and warehouse.has_policies and terms.has_queries:
+    if narrow and warehouse.has_policies and options.has_queries:
         from meta_qa.binding.queries import tables_named
 
-        read += tables_named(terms.entries, warehouse.dialect.name)
+        read += tables_named(options.entries, warehouse.dialect.name)
     catalog = warehouse.catalog_of(selection.wanted(named + read)) if narrow else warehouse.catalog()
-    catalog = with_lone_families(catalog, named, warehouse)
-    catalog = with_named_shards(catalog, selection.include)
-    if any(entry.is_from_manifest for _, entry in terms.entries):
+    catalog = with_named_shards(with_lone_families(catalog, named, warehouse), selection.include)
+    if any(entry.is_from_manifest for _, entry in options.entries):
         from meta_qa.binding.manifests import counted_entries
 
-        terms = terms._replace(entries=list(counted_entries(terms.entries, catalog, selection)))
-    survey = take_survey(warehouse, catalog, selection.of(catalog, warehouse.name, remembered), terms)
+        options = options._replace(entries=list(counted_entries(options.entries, catalog, selection)))
+    survey = take_survey(warehouse, catalog, selection.of(catalog, warehouse.name, remembered), options)
     return replace(survey, unbound=[*survey.unbound, *selection.unread(catalog)], selection=selection)
 
 
 def require_checks(survey: Survey) -> None:
-    if not survey.unbound and not any(described.checks for described in survey.tables):
+    if not survey.unbound and not survey.checks:
         raise MetaQaError(
             f"no check found in {survey.source}. End a description with one, as in: Order key;@assert=[not_null]"
         )
@@ -93,11 +91,8 @@ def selection_of(options: SurveyOptions) -> Selection:
     return Selection(several(options.get("tables")), several(options.get("exclude")))
 
 
-def access_of(options: SurveyOptions) -> Access:
-    return Access(options.get("timeout"), options.get("max_bytes"))
-
-
 def binding_options(options: SurveyOptions, source: SourceName | None = None) -> BindingOptions:
+    """Validate the keyword arguments, and read the annotations files that they name."""
     if unknown := options.keys() - SurveyOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     window = None if options.get("window") is None else Decimal(str(options["window"]))
@@ -106,17 +101,16 @@ def binding_options(options: SurveyOptions, source: SourceName | None = None) ->
     now = _time("now", options.get("now") or datetime.now(UTC))
     start = _time("sanity_start", options.get("sanity_start") or Settings.load().get("sanity_start") or SANITY_START)
     engine = resolve(source).engine if source else None
-    files = annotation_sources(options.get("annotations"))
+    annotations = options.get("annotations")
+    files = (annotations,) if isinstance(annotations, str | os.PathLike | Mapping) else tuple(annotations or ())
     entries = [pair for file in files for pair in all_entries(file, engine, options.get("dbt_schema"))]
-    return BindingOptions(now, start, window, entries)
-
-
-def annotation_sources(given: Annotations | Sequence[Annotations] | None) -> tuple[Annotations, ...]:
-    """The `annotations` argument, which may be one file or several, as a tuple."""
-    return (given,) if isinstance(given, str | os.PathLike | Mapping) else tuple(given or ())
+    paths = os.pathsep.join(sorted({os.path.abspath(each) for each in files if not isinstance(each, Mapping)}))
+    given = [name for name in ("now", "sanity_start") if options.get(name)]
+    return BindingOptions(now, start, window, entries, paths if files else None, selection_of(options), given=given)
 
 
 def several(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """An argument that may be one text or a list of them, as a tuple."""
     return (given,) if isinstance(given, str) else tuple(given or ())
 
 
@@ -130,7 +124,7 @@ def _time(name: str, value: datetime | date | str) -> datetime:
 def all_entries(
     annotations: Annotations, engine: str | None = None, dbt_schema: str | None = None
 ) -> list[tuple[str, Entry]]:
-    """The entries of a file, or of each file in a folder, in the order in which they are laid."""
+    """The entries of a file, or of each file in a folder. Where two differ, the later one is to win."""
     files: Sequence[Annotations] = [annotations]
     if not isinstance(annotations, Mapping) and os.path.isdir(annotations):
         from meta_qa.commands.annotation_folders import files_in
@@ -161,5 +155,4 @@ def entries_of(
 def _foreign(path: PathName, engine: str | None, dbt_schema: str | None) -> Mapping[str, Entry] | None:
     from meta_qa.commands.importing import foreign_entries
 
-    entries = foreign_entries(path, engine, dbt_schema)
-    return entries and {name: replace(entry, is_literal=True) for name, entry in entries.items()}
+    return foreign_entries(path, engine, dbt_schema)

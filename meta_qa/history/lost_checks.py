@@ -4,36 +4,36 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from meta_qa.binding.checks import Check
 from meta_qa.binding.schemas import is_ignored
-from meta_qa.binding.survey import AnnotatedTable, Selection, Survey
-from meta_qa.execution.verdicts import error_result, verdict_result
+from meta_qa.binding.survey import AnnotatedTable, Survey
 from meta_qa.grouping import group_by
 from meta_qa.history.changes import HAS_CHECKS, HAS_ROWS, News
 from meta_qa.history.table_states import CATALOG, ChecksByColumn, TableState, checks_by_origin, renamed_columns, to_json
 from meta_qa.history.tables import State
 from meta_qa.language.parser import param_text, read
 from meta_qa.language.unparser import call_text
+from meta_qa.measures import Count
 from meta_qa.metadata import Annotation, Column, Kind, Table
 from meta_qa.operators import Rule, Verdict
 from meta_qa.reports.text import one_line
-from meta_qa.results import Result, check_id
+from meta_qa.results import check_id
 from meta_qa.text.wording import place_name
 
 
 class LostChecks:
-    """Compares one scan with what its tables had before, and gives the `results` of `has_checks` and `has_rows`.
+    """Compares one scan with what its tables had before, and makes the checks `has_checks` and `has_rows`.
 
-    `files` is the origin of the checks that are laid over the catalog's: the paths of the annotations files, "" if
-    they come from no file, or None if there are none. `remedy` says how to accept a loss at a table or a column.
+    Checks are remembered by their origin, which is the catalog or a scan's annotations files. `files` is this scan's
+    second origin, as in BindingOptions. `remedy` says how to accept a loss at a table or a column.
     """
 
     def __init__(self, states: State[TableState], files: str | None, remedy: Callable[[str], str]) -> None:
         self.states, self.files, self.remedy = states, files, remedy
-        self.results: list[Result] = []
+        self._checks: list[Check] = []
         self.news: list[News] = []
         self.accepted: set[str] = set()  # the ids of the results that a description now says are meant
         self.former_ids: dict[str, str] = {}  # for each check that moved with its column, the id that it had
@@ -65,8 +65,8 @@ class LostChecks:
                 if not state.checks:
                     del self.states[state.origin, state.table_name]
 
-    def compare_descriptions(self, survey: Survey, selection: Selection) -> None:
-        """Report the descriptions, columns and tables that had checks and have none."""
+    def compare_descriptions(self, survey: Survey) -> list[Check]:
+        """A `has_checks`, with its error, for each description, column or table that had checks and has none."""
         for described in survey.tables:
             if described.checks or described.table.full_name in self._before or described.table.shards:
                 self._compare_table(described, survey.catalog.schemas.get(described.table.schema, ""))
@@ -79,7 +79,7 @@ class LostChecks:
             known = self._after[name]
             is_unread = any(fnmatchcase(name, ".".join(parts)) for parts in survey.catalog.unread)  # an error already
             is_gone = name not in existing and not survey.catalog.family_of(name)  # a shard's checks are its family's
-            if is_gone and not is_unread and selection.holds(name, bare_name):
+            if is_gone and not is_unread and survey.selection.holds(name, bare_name):
                 known |= {origin: each.with_checks(each.by_column, [*each.by_column]) for origin, each in known.items()}
                 self._report_loss(name, None, "it had checks, and is gone or can no longer be seen", _lost(known))
             elif name in survey.ignored and is_ignored(existing[name], survey.catalog):
@@ -88,9 +88,10 @@ class LostChecks:
                 self.accepted |= {result_id(name, column) for each in known.values() for column in ["", *each.losses]}
                 self.accepted.add(result_id(name, "", HAS_ROWS))
                 known |= {origin: each.with_checks({}, []) for origin, each in known.items()}
+        return self._checks
 
-    def compare_rows(self, has_rows: Mapping[str, bool], survey: Survey) -> None:
-        """Report the tables that had rows and have none. `has_rows` leaves out those of which the scan cannot tell."""
+    def compare_rows(self, has_rows: Mapping[str, bool], survey: Survey) -> Iterator[Check]:
+        """A `has_rows` for each table that had rows and has none. The argument omits those that could not be told."""
         for described in survey.tables:
             name = described.table.full_name
             if described.checks and (known := self._after.get(name)):
@@ -99,8 +100,8 @@ class LostChecks:
                     contents = "none"  # its rows are bad ones, so to lose them is no fault
                 known |= {origin: state._replace(contents=contents) for origin, state in known.items()}
                 if contents == "emptied":
-                    verdict = Verdict(False, f"{name}: it had rows, and now has none.\n{self.remedy(name)}", rows=0)
-                    self.results.append(verdict_result(self._check(name, None, HAS_ROWS), verdict, survey.now))
+                    rule = _has_rows(f"{name}: it had rows, and now has none.\n{self.remedy(name)}")
+                    yield self._check(name, None, HAS_ROWS)._replace(table=described.table, rule=rule)
 
     def _compare_table(self, described: AnnotatedTable, of_schema: str) -> None:
         table, name = described.table, described.table.full_name
@@ -215,7 +216,7 @@ class LostChecks:
         message = "\n".join([f"{place}: {what}.", self.remedy(place), "Otherwise put back:", *lines])
         owners = {owner for text, _ in lost.values() if isinstance(owner := read(text).params.get("owner"), str)}
         check = self._check(table, column, HAS_CHECKS, owners.pop() if column and owners else None)
-        self.results.append(error_result(check, message))
+        self._checks.append(check._replace(error=message))
 
     def _check(self, table: str, column: str | None, name: str, owner: str | None = None) -> Check:
         """One of history's own checks. Its table or column may be gone, so only their names are known."""
@@ -229,6 +230,10 @@ class LostChecks:
 def result_id(table: str, column: str, check: str = HAS_CHECKS) -> str:
     """The id of the result that reports a loss."""
     return check_id(table, column, check, "history")
+
+
+def _has_rows(message: str) -> Rule:
+    return Rule("Has rows, as it had before", (Count(),), lambda rows: Verdict(rows > 0, message, rows))
 
 
 def _as_table(schema: Table, annotation: Annotation) -> AnnotatedTable:

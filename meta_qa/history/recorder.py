@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from time import monotonic
 from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 
 from meta_qa.config.outputs import reserved
@@ -98,7 +99,7 @@ def open_recorder(options: HistoryOptions, command: str, subject: str, *, html: 
             raise stopped from None
         if isinstance(error, Interrupted):
             error.run = labelled(error.run, options)
-        unsent = could_not_run(notify, heading, _cause(error))
+        unsent = could_not_run(notify, heading, cause_of(error))
         if recorder and isinstance(error, Exception):
             recorder.remember_no_run()
         if unsent and isinstance(error, MetaQaError):
@@ -111,7 +112,7 @@ def open_recorder(options: HistoryOptions, command: str, subject: str, *, html: 
             recorder.close()
 
 
-def _cause(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
     """What to say of an error. Only our own messages are known to hold no secret."""
     if isinstance(error, KeyboardInterrupt):
         return "it was interrupted."
@@ -127,7 +128,8 @@ class Recorder:
     """Carries a run through the store and the alerts. A step that fails stops no other, and is raised at the end."""
 
     def __init__(self, options: HistoryOptions, alerts: Alerts) -> None:
-        self.options, self.alerts = options, alerts
+        self.options, self.alerts, self.started = options, alerts, monotonic()
+        self.say = options.get("say") or (lambda message: None)
         store = options.get("store")
         self.address, self.is_default_store = address_of(store) if store else None, store is True
         # With no default store yet, no past is lost if one cannot be made, as in a container with no home folder.
@@ -160,7 +162,7 @@ class Recorder:
             return use(self._store)
         except Exception as error:
             self.is_storing = False
-            message = f"history could not be kept in {place_of(self.address)}: {_cause(error)}"
+            message = f"history could not be kept in {place_of(self.address)}: {cause_of(error)}"
             if self._is_optional and (say := self.options.get("say")):
                 say(f"meta-qa: {message}")
             else:
@@ -173,7 +175,7 @@ class Recorder:
         try:
             yield
         except Exception as error:
-            self.failures.append(str(error) if isinstance(error, MetaQaError) else f"{step} failed: {_cause(error)}")
+            self.failures.append(str(error) if isinstance(error, MetaQaError) else f"{step} failed: {cause_of(error)}")
 
     def series(self, command: str, source: str, subject: str = "") -> str:
         """The stored series that a run of this source continues."""

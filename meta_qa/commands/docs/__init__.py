@@ -20,7 +20,7 @@ from meta_qa.reports.documentation import Documentation
 from meta_qa.reports.pages import IndexRow, page_path
 from meta_qa.results import Run, Trend, iso_time
 
-__all__ = ["check_folder", "docs", "page_path", "write_docs"]
+__all__ = ["check_folder", "docs", "has_index", "page_path", "write_docs"]
 
 
 def docs(
@@ -46,6 +46,10 @@ def check_folder(folder: PathName, html: bool = False) -> None:
     """Refuse a folder that is sure to be refused later, before a scan spends anything."""
     with folders.explaining_errors(Path(folder)):
         folders.refuse_foreign(Path(folder), [*_renderer(html).FIXED_FILES, saved_index.file_name(html)])
+
+
+def has_index(folder: PathName, html: bool) -> bool:
+    return Path(folder, _renderer(html).INDEX).exists()
 
 
 def write_docs(

@@ -17,7 +17,6 @@ from meta_qa.commands.suggest.profiling import Profiler
 from meta_qa.commands.suggest.relationships import Candidates, Parent, Parents
 from meta_qa.commands.surveying import SourceName, SurveyOptions
 from meta_qa.execution.workers import Progress, workers
-from meta_qa.integrations import connect
 from meta_qa.language.parser import read
 from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Annotation, Table, make_call
@@ -53,9 +52,9 @@ def suggest(
     The arguments are the flags of `meta-qa suggest`. Nothing is written to the source.
     """
     terms, draft = surveying.binding_options(options, source), Suggested()
-    with connect(source, surveying.access_of(options)) as warehouse:
+    with surveying.opened(source, options) as warehouse:
         terms = terms._replace(window=None)  # a window that suggestions rest on is written into the file
-        survey = surveying.survey_of(warehouse, surveying.selection_of(options), terms)
+        survey = surveying.survey_of(warehouse, terms)
         given = drafting.given_texts(terms.entries, survey.catalog, draft)
         profiles = {each.table: Profile(each.table, each.annotation, each.columns) for each in survey.tables}
         for profile in profiles.values():
