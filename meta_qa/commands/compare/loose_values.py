@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Hashable
 from ctypes import c_float
 from decimal import Decimal
@@ -10,7 +11,7 @@ from itertools import repeat
 from math import ldexp
 from typing import Any
 
-from meta_qa.integrations.canonical.standard import JSON, Value, parted
+from meta_qa.integrations.canonical.standard import FLOAT_SHIFT, JSON, MANTISSA_BITS, Value, parted
 
 
 def comparable_form(value: Value, text: str | None) -> Hashable:
@@ -41,9 +42,14 @@ def _frozen(value: Any) -> Hashable:
 
 def _as_typed(text: str) -> Hashable:
     """A float that a REAL holds exactly stands for that REAL's shortest digits."""
-    mantissa, _, exponent = text.partition("p")
-    if not mantissa.lstrip("-").isdecimal():
-        return text
-    number = ldexp(int(mantissa), int(exponent) - 52) if exponent else float(mantissa)
+    match re.split("([fp])", text):
+        case [whole, "f", fraction] if (whole.lstrip("-") + fraction).isdecimal():
+            number = ldexp(int(whole) + ldexp(int(fraction), -MANTISSA_BITS), -FLOAT_SHIFT)
+        case [mantissa, "p", exponent] if mantissa.lstrip("-").isdecimal():
+            number = ldexp(int(mantissa), int(exponent) - MANTISSA_BITS)
+        case [whole] if whole.lstrip("-").isdecimal():
+            number = float(whole)
+        case _:
+            return text
     shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
     return next((each for each in shorter if c_float(each).value == number), number)

@@ -23,8 +23,7 @@ PACKS, SHARD_PRIME = 1009, 1_000_000_007
 ROWS_OF_A_KEY = 20  # fetched for a sample, should the key be repeated
 # An integer key below 2^38 needs no digest. Its hash is 2^62, which no SHA-256 of ours reaches, plus the key, with 24
 # bits below it that a multiplication has mixed. No two such keys share a hash, and any series of them spreads evenly.
-NUMBER = Sql("qa_number")
-NUMBER_BITS, MIXED_BITS, MIX_FACTOR, MIX_PRIME = 38, 24, 1_327_217_885, 2**31 - 1
+NUMBER_BITS, MIXED_BITS, MIX_FACTOR, MIX_PRIME = 38, 24, 10_368_889, 2**24 - 3
 
 
 class Buckets(NamedTuple):
@@ -45,12 +44,18 @@ class RowQueries:
         is_numbered: bool,
     ) -> None:
         """`is_numbered` says that both sides pass `has_integer_key`."""
-        self.is_bag, self.is_numbered = is_bag, is_numbered
+        self.is_bag = is_bag
         self.side, self.canonical, self.keys, self.values, self.shard = side, side.canonical, keys, values, shard
         self.write = side.canonical.write
         self.loose = [value for value in values if value.is_loose]
-        self.key_hash = self.write(self.canonical.digest(keys))
-        self.row_hash = self.write(self.canonical.digest([*keys, *values]))
+        self.key_hash, self.row_hash = self._hash(keys), self._hash([*keys, *values])
+        if is_numbered:
+            key = self.write(sql.cast(keys[0].field.sql, side.warehouse.dialect.integer_type))
+            fits = exp.Between(this=keys[0].field.sql, low=sql.integer(0), high=sql.integer(2**NUMBER_BITS - 1))
+            self.key_hash = self.write(sql.choice((fits, _number_hash(key)), otherwise=self.key_hash))
+
+    def _hash(self, values: Sequence[Value]) -> Sql:
+        return self.write(self.canonical.as_integer(self.write(self.canonical.digest(values))))
 
     def checksums(self, modulus: int, within: Buckets | None = None) -> str:
         """By bucket: its number, rows, checksum, whole keys, distinct whole keys, and its loose values' length."""
@@ -59,7 +64,9 @@ class RowQueries:
         if not self.is_bag:
             identity = IDENTITY
             is_unique = any(key.field.name in self.side.table.unique and _stays_unique(key) for key in self.keys)
-            inner[IDENTITY] = sql.only_if(self._is_whole(), sql.integer(1) if is_unique else self._identity())
+            inner[IDENTITY] = sql.only_if(
+                self._is_whole(), sql.integer(1) if is_unique else self.canonical.distinct(self.keys)
+            )
         distinct = sql.count(identity if is_unique else exp.Distinct(expressions=[sql.tree(identity)]))
         length = sql.integer(0)
         if self.loose:
@@ -83,7 +90,7 @@ class RowQueries:
 
     def listing(self, buckets: Buckets, part: int, parts: int) -> str:
         """Each distinct row in a part of the buckets: its hashes, copies, firm values' hash, and loose values."""
-        firm = self.canonical.digest([*self.keys, *(value for value in self.values if not value.is_loose)])
+        firm = self._hash([*self.keys, *(value for value in self.values if not value.is_loose)])
         texts = _numbered(map(self.canonical.canonical, self.loose))
         inner: dict[str, Part] = {ROW: self.row_hash, FIRM: firm, **texts}
         outer: list[Part] = [KEY, ROW, sql.count(), *(sql.call("MIN", Sql(name)) for name in (FIRM, *texts) if texts)]
@@ -106,18 +113,12 @@ class RowQueries:
     def repeated_keys(self, limit: int) -> str:
         """Some keys that several rows have: each column to show, and how many rows."""
         cells = _numbered(shown_in_group(self.side, key) for key in self.keys)
-        inner = {IDENTITY: sql.only_if(self._is_whole(), self._identity()), **cells}
+        inner = {IDENTITY: sql.only_if(self._is_whole(), self.canonical.distinct(self.keys)), **cells}
         outer: list[Part] = [IDENTITY, *(sql.call("MIN", Sql(name)) for name in cells), sql.count()]
         select = _grouped(self._select(outer, inner, sql.is_set(IDENTITY)), 1)
         select.set("having", exp.Having(this=operation(exp.GT, sql.count(), 1)))
         select.set("limit", exp.Limit(expression=sql.integer(limit)))
         return self.write(select)
-
-    def _identity(self) -> Tree:
-        """An expression that tells this side's keys apart. It is never compared with the other side's."""
-        first, *others = self.keys
-        is_integer = not others and first.reading is Kind.INTEGER and not first.element
-        return first.field.sql if is_integer and not self.canonical.trusts_keys else self.canonical.identity(self.keys)
 
     def _is_whole(self) -> Tree:
         return sql.all_of(sql.is_set(key.field.sql) for key in self.keys)
@@ -126,20 +127,8 @@ class RowQueries:
         index, count = self.shard
         in_shard = among(_remainder(_remainder(KEY, SHARD_PRIME), count), [index - 1]) if count > 1 else None
         named: dict[str, Part] = {KEY: self.key_hash, **inner}
-        # A level of its own, since an engine may have to mention a digest many times to make a number of it.
-        finished: dict[str, Part] = {
-            name: self.canonical.as_integer(Sql(f"{name}_")) if name in (KEY, ROW, FIRM) else Sql(f"{name}_")
-            for name in named
-        }
-        if self.is_numbered:
-            key = self.keys[0].field
-            fits = self.write(exp.Between(this=key.sql, low=sql.integer(0), high=sql.integer(2**NUMBER_BITS - 1)))
-            named[NUMBER] = sql.only_if(fits, sql.cast(key.sql, self.side.warehouse.dialect.integer_type))
-            named[KEY] = sql.choice((fits, exp.Null()), otherwise=self.key_hash)
-            finished[KEY] = sql.call("COALESCE", _number_hash(Sql(f"{NUMBER}_")), finished[KEY])
-        rows = self.side.select(sql.named(value, f"{name}_") for name, value in named.items())
-        numbers = (sql.named(value, name) for name, value in finished.items())
-        every = sql.select_from(map(Sql, finished), sql.select_from(numbers, rows, "qa_d"), "qa_e")
+        rows = self.side.select(sql.named(value, name) for name, value in named.items())
+        every = sql.select_from(map(Sql, named), rows, "qa_e")
         return sql.select_from(outer, self.canonical.before_grouping(sql.filtered(every, [*conditions, in_shard])))
 
 
@@ -151,9 +140,8 @@ def has_integer_key(side: Side, keys: Sequence[Value]) -> bool:
 
 
 def _number_hash(number: Sql) -> Tree:
-    mixed = _remainder(operation(exp.Mul, _remainder(number, MIX_PRIME), MIX_FACTOR), MIX_PRIME)
-    shifted = operation(exp.Mul, number, 2**MIXED_BITS)
-    return operation(exp.Add, 2 ** (NUMBER_BITS + MIXED_BITS), shifted, _remainder(mixed, 2**MIXED_BITS))
+    mixed = _remainder(operation(exp.Mul, number, MIX_FACTOR), MIX_PRIME)
+    return operation(exp.Add, 2 ** (NUMBER_BITS + MIXED_BITS), operation(exp.Mul, number, 2**MIXED_BITS), mixed)
 
 
 def _grouped(select: exp.Select, columns: int) -> exp.Select:

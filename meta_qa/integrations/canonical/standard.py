@@ -3,14 +3,13 @@
 Two values have the same canonical text just when they are equal:
 
     text, UUID    as it is             decimal    18.5, with no needless zero
-    boolean       1 or 0               float      a whole number as such, else mantissa "p" exponent, exactly
+    boolean       1 or 0               float      a whole number as such, and any other as two integers
     bytes         lower-case hex       time       2027-01-31 06:00:00.25, in UTC, with no needless zero
     record        its members, joined  array      its elements, joined
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from math import log
 from typing import NamedTuple
@@ -29,7 +28,9 @@ HEX_DIGITS = 15  # of a SHA-256, so that the hash fits a signed 64-bit integer
 UUID_BYTES = 16
 LEAST_REAL, MOST_REAL = 2.0**-149, 2.0**128 - 2.0**104
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
-END, ESCAPES, NO_VALUE = "|", (("^", "^^"), ("|", "^!")), "^0"
+FLOAT_SHIFT, MANTISSA_BITS = 10, 52  # a float from 2^-10 to 2^52 is written the quick way: see `float_text`
+# In joined text, the character after each "|" says what it stands for: the end of a value, NULL, or a "|" in the value.
+END, NO_VALUE, ESCAPE = "|,", "|0", ("|", "|!")
 
 
 class Value(NamedTuple):
@@ -50,9 +51,7 @@ class Value(NamedTuple):
 
 def parted(joined: str) -> list[str | None]:
     """The texts that `Canonical.joined` was given."""
-    plain = {escape: character for character, escape in ESCAPES}
-    parts = joined.split(END)[:-1]
-    return [None if part == NO_VALUE else re.sub(r"\^[!^]", lambda found: plain[found[0]], part) for part in parts]
+    return [None if part == NO_VALUE else part.replace(*ESCAPE[::-1]) for part in joined.split(END)[:-1]]
 
 
 class Canonical:
@@ -98,13 +97,12 @@ class Canonical:
         if field.is_array:
             return self.text(field)
         if Kind.FLOAT in (value.reading, field.kind):
-            number = self.write(self.double(field, value.as_typed))
-            return self.float_text(number) if value.reading is Kind.FLOAT else self.exact_text(number)
+            return self.float_text(self.write(self.double(field, value.as_typed)))
         if value.reading is Kind.TIMESTAMP:
             return self.timestamp(field)
         match field.kind:
             case Kind.BOOLEAN:
-                return self.as_text(self.bit(field))
+                return self.boolean(field)
             case Kind.INTEGER | Kind.DATE:
                 return self.as_text(field.sql)
             case Kind.DECIMAL | Kind.TIME:
@@ -121,7 +119,7 @@ class Canonical:
 
     def escaped(self, value: Value) -> Tree:
         is_free = value.element or value.members or value.reading in (Kind.TEXT, Kind.OTHER, JSON)
-        escapes = ESCAPES if is_free or not self.enforces_types else ()
+        escapes = [ESCAPE] if is_free or not self.enforces_types else []
         return sql.call("COALESCE", replaced(self.canonical(value), *escapes), sql.text(NO_VALUE))
 
     def concatenated(self, parts: Sequence[Part]) -> Tree:
@@ -147,7 +145,7 @@ class Canonical:
     def without_zeros(self, digits: Part) -> Tree:
         text = self.write(sql.tree(digits))
         trimmed = self.without_trailing(self.without_trailing(text, "0"), ".")
-        return choice((operation(exp.Like, text, sql.text("%.%")), trimmed), otherwise=text)
+        return choice((operation(exp.Like, text, sql.text("%.%0")), trimmed), otherwise=text)
 
     def fraction(self, field: Field) -> Tree:
         """A decimal, or a time of day."""
@@ -155,6 +153,9 @@ class Canonical:
 
     def bit(self, field: Field) -> Tree:
         return choice((field.sql, sql.integer(1)), (sql.negated(field.sql), sql.integer(0)))
+
+    def boolean(self, field: Field) -> Tree:
+        return self.as_text(self.bit(field))
 
     def moment(self, field: Field) -> Tree:
         """A date or a timestamp, as a timestamp in UTC with no zone."""
@@ -206,11 +207,11 @@ class Canonical:
         return self.dialect.nan(field) if self.has_nan else None
 
     def float_text(self, number: Sql) -> Tree:
-        """For a float that meets only floats."""
-        return self.exact_text(number)
+        """A float's exact text, by arithmetic alone, since engines print floats differently.
 
-    def exact_text(self, number: Sql) -> Tree:
-        """A float's text by arithmetic alone, since engines print floats differently. Scaling by 2 is exact on all."""
+        Scaling by a power of 2 is exact on every engine. A float of ordinary size is scaled, and written as its whole
+        part, "f", and its fraction. A tiny or huge one is its mantissa, "p", and its exponent, which takes far longer.
+        """
 
         def power(exponent: Part) -> Tree:
             return sql.call("POWER", self.constant(2), exponent)
@@ -218,13 +219,19 @@ class Canonical:
         def whole(value: Part) -> Tree:
             return self.as_text(sql.cast(value, self.dialect.integer_type))
 
-        # LN may be off in its last bit, so it only gives a power near the number, which is then put right.
         size = self.write(sql.call("ABS", number))
+        scaled = self.write(operation(exp.Mul, number, self.constant(2**FLOAT_SHIFT)))
+        floor = self.write(sql.call("FLOOR", scaled))
+        fraction = operation(exp.Mul, operation(exp.Sub, scaled, floor), power(sql.integer(MANTISSA_BITS)))
+        is_ordinary = exp.Between(
+            this=sql.tree(size), low=power(sql.integer(-FLOAT_SHIFT)), high=power(sql.integer(MANTISSA_BITS))
+        )
+        # LN may be off in its last bit, so it only gives a power near the number, which is then put right.
         rounded = sql.call("ROUND", operation(exp.Mul, sql.call("LN", size), self.constant(1 / log(2))))
         near = self.write(sql.call("LEAST", sql.call("GREATEST", rounded, sql.integer(-1021)), sql.integer(1023)))
         below = choice((operation(exp.LT, size, power(near)), sql.integer(1)), otherwise=sql.integer(0))
         exponent = self.write(operation(exp.Sub, near, below))
-        mantissa = operation(exp.Mul, operation(exp.Div, number, power(exponent)), power(sql.integer(52)))
+        mantissa = operation(exp.Mul, operation(exp.Div, number, power(exponent)), power(sql.integer(MANTISSA_BITS)))
         is_whole = [
             operation(exp.LT, size, power(sql.integer(63))),
             operation(exp.EQ, number, sql.call("FLOOR", number)),
@@ -232,6 +239,7 @@ class Canonical:
         return choice(
             *((self.equals(number, name), sql.text(name)) for name in (NOT_FINITE if self.has_nan else ())),
             (sql.all_of(is_whole), whole(number)),
+            (is_ordinary, self.concatenated([whole(floor), sql.text("f"), whole(fraction)])),
             otherwise=self.concatenated([whole(mantissa), sql.text("p"), whole(exponent)]),
         )
 
@@ -246,12 +254,23 @@ class Canonical:
 
     def digest(self, values: Sequence[Value]) -> Tree:
         """A hash of the values, with at least 60 good bits, for `as_integer`."""
-        text = self.joined(values) if values else sql.text(END)
-        return sql.call("SUBSTRING", self.sha256(text), sql.integer(1), sql.integer(HEX_DIGITS))
+        return self.short_sha256(self.joined(values) if values else sql.text(END), HEX_DIGITS)
+
+    def distinct(self, values: Sequence[Value]) -> Tree:
+        """Something that tells rows apart by these values within this engine, for COUNT(DISTINCT)."""
+        if self.trusts_keys:
+            return self.identity(values)
+        first, *others = values
+        if others or first.element or first.reading not in (Kind.INTEGER, Kind.TEXT):
+            return self.joined(values)
+        return first.field.sql if first.reading is Kind.INTEGER else self.canonical(first)
 
     def identity(self, values: Sequence[Value]) -> Tree:
         """Something to group by, whatever the collation, that no planner can take for a declared key."""
-        return sql.call("SUBSTRING", self.sha256(self.joined(values)), sql.integer(1), sql.integer(32))
+        return self.short_sha256(self.joined(values), 32)
+
+    def short_sha256(self, text: Part, digits: int) -> Tree:
+        return sql.call("SUBSTRING", self.sha256(text), sql.integer(1), sql.integer(digits))
 
     def sha256(self, text: Part) -> Tree:
         """Of the UTF-8 bytes, in lower-case hex. MD5 is missing from new MySQL, and from servers in FIPS mode."""

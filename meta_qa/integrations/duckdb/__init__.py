@@ -8,7 +8,6 @@ ENGINE = folder_engine(
     "DuckDB",
     "writer",
     warehouse=f"{__name__}.warehouse:connect",
-    native_canonical=f"{__name__}.canonical:DuckDBNativeCanonical",
     extra="",
     is_file=True,
     exchange=ExchangeRules(

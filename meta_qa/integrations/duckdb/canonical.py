@@ -10,7 +10,7 @@ from meta_qa import sql
 from meta_qa.datatypes import DataType
 from meta_qa.integrations.canonical.standard import END, Canonical, Value
 from meta_qa.metadata import Kind
-from meta_qa.sql import Part, Sql, Tree, choice, extracted, operation, replaced
+from meta_qa.sql import Part, Tree, choice, extracted, operation, replaced
 from meta_qa.sql.fields import Field
 
 
@@ -27,12 +27,25 @@ class DuckDBCanonical(Canonical):
         return self.without_zeros(digits)
 
     def scalar(self, value: Value) -> Tree:
-        text = super().scalar(value)
+        field = value.field
         if value.reading not in (Kind.DATE, Kind.TIMESTAMP):
-            return text
-        digits = self.write(text)
-        era_last = self.concatenated([replaced(digits, (" (BC)", "")), sql.text(" BC")])
-        return choice((operation(exp.Like, digits, sql.text("%(BC)%")), era_last), otherwise=digits)
+            return super().scalar(value)
+        text = self.write(super().scalar(value))
+        era_last = self.concatenated([replaced(text, (" (BC)", "")), sql.text(" BC")])
+        return choice((operation(exp.LT, sql.call("year", self._in_utc(field)), 1), era_last), otherwise=text)
+
+    def timestamp(self, field: Field) -> Tree:
+        return self.as_text(self.moment(field))  # which has no needless zero
+
+    def moment(self, field: Field) -> Tree:
+        return sql.cast(field.sql, "TIMESTAMP") if field.kind is Kind.DATE else self._in_utc(field)
+
+    def _in_utc(self, field: Field) -> Tree:
+        """This is ten times as fast as AT TIME ZONE, which only the infinities need."""
+        if field.kind is not Kind.TIMESTAMPTZ:
+            return field.sql
+        finite = sql.call("make_timestamp", sql.call("epoch_us", field.sql))
+        return sql.call("COALESCE", finite, self.dialect.utc(field, field.sql))
 
     def joined(self, values: Sequence[Value]) -> Tree:
         """CONCAT copies each part once, and || many times. CONCAT would skip a NULL, but no part here is one."""
@@ -64,12 +77,6 @@ class DuckDBCanonical(Canonical):
             return sql.call("SUM", amount)  # in 128 bits
         units = sql.cast(replaced(self.as_text(amount), (".", "")), self.widest_exact)
         return self.concatenated([self.as_text(sql.call("SUM", units)), sql.text(f"e-{field.data_type.scale or 0}")])
-
-
-class DuckDBNativeCanonical(DuckDBCanonical):
-    def float_text(self, number: Sql) -> Tree:
-        """Its own digits are exact, but it tells -0 from 0, and -nan from nan."""
-        return replaced(self.as_text(operation(exp.Add, number, 0)), ("-nan", "nan"))
 
 
 def _is_narrow(number: DataType) -> bool:

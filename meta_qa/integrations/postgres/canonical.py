@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.integrations.canonical.standard import HEX_DIGITS, Canonical, Value
+from meta_qa.integrations.postgres.dialect import OtherEncoding
 from meta_qa.metadata import Kind
 from meta_qa.sql import Part, Sql, Tree, choice, extracted, operation
 from meta_qa.sql.fields import Field
@@ -47,10 +48,21 @@ class PostgresCanonical(Canonical):
         is_deep = operation(exp.GT, sql.call("array_ndims", array.sql), 1)
         return sql.call("concat", sql.only_if(is_deep, sql.call("array_dims", array.sql)), sql.parenthesised(texts))
 
-    def sha256(self, text: Part) -> Tree:
-        return _collated(
-            sql.call("encode", sql.call("sha256", sql.call("convert_to", text, sql.text("UTF8"))), sql.text("hex")), "C"
-        )
+    def boolean(self, field: Field) -> Tree:
+        return choice((field.sql, sql.text("1")), (sql.negated(field.sql), sql.text("0")))
+
+    def distinct(self, values: Sequence[Value]) -> Tree:
+        """Text sorts several times as fast by its bytes as by the database's collation."""
+        is_integer = len(values) == 1 and values[0].reading is Kind.INTEGER and not values[0].element
+        return super().distinct(values) if is_integer else _collated(super().distinct(values), "C")
+
+    def short_sha256(self, text: Part, digits: int) -> Tree:
+        """Bytes are cut faster than text. An odd count gives one digit more, which `as_integer` drops."""
+        # textsend gives the session's encoding, which is UTF-8, or in a parallel worker the database's.
+        is_utf8 = not isinstance(self.dialect, OtherEncoding)
+        data = sql.call("textsend", text) if is_utf8 else sql.call("convert_to", text, sql.text("UTF8"))
+        start = sql.call("substr", sql.call("sha256", data), sql.integer(1), sql.integer((digits + 1) // 2))
+        return _collated(sql.call("encode", start, sql.text("hex")), "C")
 
     def as_integer(self, digest: Sql) -> Tree:
         return sql.cast(sql.cast(self.concatenated([sql.text("x"), digest]), f"BIT({4 * HEX_DIGITS})"), "BIGINT")
@@ -93,10 +105,6 @@ class PostgresNativeCanonical(PostgresCanonical):
 
     def identity(self, values: Sequence[Value]) -> Tree:
         return _collated(self.joined(values), "C")
-
-    def float_text(self, number: Sql) -> Tree:
-        bits = sql.call("encode", sql.call("float8send", operation(exp.Add, number, 0)), sql.text("hex"))  # -0 + 0 is 0
-        return choice((self.equals(number, "NaN"), sql.text("NaN")), otherwise=bits)
 
 
 def _collated(text: Part, collation: str) -> Tree:

@@ -7,9 +7,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import MAX_PREC, Context, Decimal
 from hashlib import sha256
-from math import frexp, isinf, ldexp, sqrt
+from math import floor, frexp, isinf, ldexp, sqrt
 from typing import Any
 
+from meta_qa.integrations.canonical.standard import FLOAT_SHIFT, MANTISSA_BITS
 from meta_qa.text.times import instant
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -41,8 +42,11 @@ def _canonical(value: Any, reading: str) -> str | None:
         return "Infinity" if value > 0 else "-Infinity"
     if reading != "float" or (value == int(value) and abs(value) < 2**63):
         return _without_zeros(f"{Decimal(str(value)):f}" if value else "0")
+    if 2.0**-FLOAT_SHIFT <= abs(value) <= 2**MANTISSA_BITS:
+        whole = floor(scaled := ldexp(value, FLOAT_SHIFT))
+        return f"{whole}f{int(ldexp(scaled - whole, MANTISSA_BITS))}"
     exponent = max(frexp(value)[1] - 1, -1022)
-    return f"{int(ldexp(value, 52 - exponent))}p{exponent}"
+    return f"{int(ldexp(value, MANTISSA_BITS - exponent))}p{exponent}"
 
 
 def _time(text: str, reading: str) -> str:

@@ -17,8 +17,9 @@ from tests.engines import ENGINES
 from tests.warehouses import DuckDBBed, PostgresBed
 
 COLUMNS = {"k1": "text", "k2": "int", **{f"c_{kind}": kind for kind in KINDS}, "c_next": "text"}
-TEXTS = ["", " ", "a", "A", "a ", "ab", "|", "^", "^0", "^!", "a|b", "NULL", "é", "e\u0301", "ß", "😀", "\\", "'", "%s"]
+TEXTS = ["", " ", "a", "A", "a ", "ab", "|", "|,", "|0", "|!", "a|", "NULL", "é", "e\u0301", "ß", "😀", "\\", "'", "%s"]
 FLOATS = [0.0, 0.1, 1.0, -2.5, 1e15, 1e20, 1e-7, 2.0**63, -(2.0**63), 2**0.5, 0.5, 1e308, 0.30000000000000004, 1e-300]
+FLOATS += [2.0**-10, -(2.0**-10), -0.001, 0.0009, 2.0**52 - 0.5, 0.5 - 2.0**52, 19.99]  # around the quick form's limits
 SPECIAL = [math.nan, math.inf, -math.inf, 5e-324, 2.2250738585072014e-308]
 SEEDS = range(int(os.environ.get("META_QA_FUZZ", "1")))
 QUICK = [
