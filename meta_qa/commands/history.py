@@ -12,14 +12,11 @@ from meta_qa.binding.survey import matches
 from meta_qa.config.settings import Settings
 from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError, did_you_mean
-from meta_qa.execution.stored import Past
 from meta_qa.grouping import group_by
 from meta_qa.history import accepting, schema
 from meta_qa.history.accepting import names_of
-from meta_qa.history.monitor_states import MONITOR_STATES, MonitorState
 from meta_qa.history.store import Store, whole
-from meta_qa.history.stored_measures import MEASURES, past_of
-from meta_qa.history.tables import State
+from meta_qa.history.tables import Row, State, StateTable
 from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, place_of
 from meta_qa.results import iso_time
 from meta_qa.sources import resolve
@@ -36,7 +33,7 @@ class NoHistory(MetaQaError):
 
 @contextmanager
 def _opened(name: StoreName) -> Iterator[Store]:
-    """A store that exists. Looking never makes one."""
+    """Open a store that exists. Reading history never creates one."""
     address = address_of(name)
     absent = NoHistory(f"there is no history in {place_of(address)}. A scan with this store starts it.")
     if (file := file_of(address)) and not os.path.exists(file):
@@ -51,25 +48,17 @@ def _opened(name: StoreName) -> Iterator[Store]:
         yield Store(database)
 
 
-def measures_of(name: StoreName, source: str) -> Past:
-    """The stored measures that the next scan of a source would start from."""
-    with suppress(NoHistory), _opened(name) as store:
-        if store.database.has_table(MEASURES.name):
-            return past_of(store.load(MEASURES, store.series("scan", source)))
-    return past_of({})
-
-
-def monitors_of(name: StoreName | None, source: str) -> State[MonitorState]:
-    """The memory that the monitors of a source's next scan would start from."""
+def stored_rows(name: StoreName | None, table: StateTable[Row], source: str) -> State[Row]:
+    """The rows of one of the store's tables that the next scan of a source would start from."""
     if name:
         with suppress(NoHistory), _opened(name) as store:
-            if store.database.has_table(MONITOR_STATES.name):
-                return store.load(MONITOR_STATES, store.series("scan", source))
-    return State(MONITOR_STATES)
+            if store.database.has_table(table.name):
+                return store.load(table, store.series("scan", source))
+    return State(table)
 
 
 def _series(store: Store, source: str | None, settings: Settings | None) -> dict[str, str]:
-    """The source of each series, or of those that `source` names: as runs list it, or as a scan takes it."""
+    """The source of each series. `source` selects some, and is written as in the list of runs or as for a scan."""
     stored = store.database.rows(
         "SELECT series, source, command, subject FROM meta_qa_runs "
         "GROUP BY series, source, command, subject ORDER BY MAX(run)"
@@ -173,13 +162,15 @@ def accept(
         schema.prepare(opened.database)
         with opened.database.transaction():
             sources = _series(opened, source, settings)
-            waiting = [loss for series in sources for loss in accepting.losses(opened, series)]
+            by_series = {series: accepting.Losses(opened, series, for_good) for series in sources}
+            waiting = [loss for losses in by_series.values() for loss in losses.waiting]
             chosen = list(dict.fromkeys(loss for name in tables for loss in accepting.named(name, waiting)))
-            if len(names := sorted({sources[loss.series] for loss in chosen})) > 1:
+            series_of = {loss: series for series, losses in by_series.items() for loss in losses.waiting}
+            if len(names := sorted({sources[series_of[loss]] for loss in chosen})) > 1:
                 raise MetaQaError(f"that matches tables in {' and '.join(names)}. Choose one with --source.")
-            for series, losses in group_by(chosen, lambda loss: loss.series).items():
-                accepting.accept(opened, series, losses, for_good)
-    return list(dict.fromkeys(loss.sentence for loss in chosen))
+            for series, losses in group_by(chosen, series_of.__getitem__).items():
+                by_series[series].accept(losses)
+    return list(dict.fromkeys(f"Accepted that {loss.what}." for loss in chosen))
 
 
 def _records(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Record]:

@@ -67,10 +67,11 @@ def plan(
         sent: dict[Need, Need] = {}
         reuse = None
         if store and warehouse.tracks_changes:
-            from meta_qa.commands.history import measures_of
+            from meta_qa.commands.history import stored_rows
             from meta_qa.execution.reuse import Reuse
+            from meta_qa.history.stored_measures import MEASURES, past_of
 
-            reuse = Reuse(warehouse, survey, wanted, measures_of(store, warehouse.name))
+            reuse = Reuse(warehouse, survey, wanted, past_of(stored_rows(store, MEASURES, warehouse.name)))
             full_bytes = full_price(wanted, warehouse, pool) if reuse.spares_reads else None
             wanted, sent = reuse.needs, reuse.sent_for()
         planned = Plan(wanted, dialect, warehouse.is_unchanged, likely_unique(checks))
@@ -107,11 +108,13 @@ def _monitor_queries(
     survey: Survey, warehouse: Warehouse, it: Subject, store: StoreName | None, reuse: Reuse | None
 ) -> list[list[Query]]:
     """The queries of the monitors, round by round."""
-    from meta_qa.commands.history import monitors_of
+    from meta_qa.commands.history import stored_rows
+    from meta_qa.history.monitor_states import MONITOR_STATES
     from meta_qa.history.monitors import Monitors
     from meta_qa.monitors.run import planned_queries
 
-    return planned_queries(Monitors(monitors_of(store, warehouse.name), survey, it, None).watches, warehouse, reuse)
+    states = stored_rows(store, MONITOR_STATES, warehouse.name)
+    return planned_queries(Monitors(states, survey, it, None).watches, warehouse, reuse)
 
 
 def _step(query: Query, dialect: Dialect, cost: int | None = None) -> Step:

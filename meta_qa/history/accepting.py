@@ -1,14 +1,14 @@
-"""What `history accept` can accept, and how each kind of loss is then forgotten."""
+"""What `history accept` can accept, and how each kind of loss is then taken out of the store."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from meta_qa.binding.survey import matches
 from meta_qa.errors import MetaQaError, did_you_mean
-from meta_qa.grouping import group_by
 from meta_qa.history.changes import HAS_ROWS, PROBLEMS
 from meta_qa.history.empty_checks import BREAKING_STATES, CHECK_STATES
 from meta_qa.history.lost_checks import result_id
@@ -24,50 +24,90 @@ from meta_qa.text.wording import place_name
 class Loss(NamedTuple):
     """Something that keeps a scan red until it is back or accepted."""
 
-    series: str
-    kind: Literal["checks", "rows", "values", "groups", "level", "monitor"]
     table: str
-    column: str = ""
-    check_id: str = ""  # for `values`, `groups` and `level`, which belong to one check
-    is_whole_table: bool = False  # all the table's checks are lost
-    aspect: str = ""  # of a monitor, or `table` if the table that it watched is gone
+    column: str
+    check_id: str  # empty for lost checks and rows, which belong to no one check
+    what: str  # completes "Accepted that"
+    accept: Callable[[], None]
+    needs_id: bool = False  # naming its table or column does not accept it
 
     @property
     def place(self) -> str:
         return place_name(self.table, self.column)
 
-    @property
-    def sentence(self) -> str:
-        if self.kind == "monitor":
-            what = "is gone" if self.aspect == "table" else f"has changed its {self.aspect}, as `monitor` found"
-            return f"Accepted that {self.place} {what}."
-        if self.kind == "level":
-            return f"Accepted that {self.place} has a new level, which `steady` now learns afresh."
-        if self.kind == "values":
-            return f"Accepted that {self.place} has nothing to judge."
-        return f"Accepted that {self.table if self.is_whole_table else self.place} has lost its {self.kind}."
 
+class Losses:
+    """All that waits to be accepted in one series. With `for_good`, accepted rows and values may be lost again."""
 
-def losses(store: Store, series: str) -> Iterator[Loss]:
-    """All that waits to be accepted in a series."""
-    for table in store.load(TABLE_STATES, series).values():
-        is_whole = table.lost and len(table.losses) == len(table.by_column)
-        yield from (Loss(series, "checks", table.table_name, each, "", bool(is_whole)) for each in table.losses)
-        if table.contents == "emptied":
-            yield Loss(series, "rows", table.table_name)
-    for groups in store.load(GROUP_STATES, series).values():
-        if groups.missing:
-            yield Loss(series, "groups", groups.table_name, "", groups.check_id)
-    for monitor in store.load(MONITOR_STATES, series).values():
-        for aspect, name in json.loads(monitor.broken).items():
-            yield Loss(series, "monitor", monitor.table_name, check_id=name, aspect=aspect)
-    problems = store.load(PROBLEMS, series, USUAL)
-    for state in store.load(CHECK_STATES, series).values():
-        where = (state.table_name, state.column_name or "", state.check_id)
-        if state.state in BREAKING_STATES:
-            yield Loss(series, "values", *where)
-        elif (problem := problems.get(state.check_id)) and problem.operator == "steady" and problem.verdict:
-            yield Loss(series, "level", *where)
+    def __init__(self, store: Store, series: str, for_good: bool) -> None:
+        self.store, self.series, self.accepted_state = store, series, "any" if for_good else "none"
+        self.tables, self.checks = store.load(TABLE_STATES, series), store.load(CHECK_STATES, series)
+        self.groups, self.monitors = store.load(GROUP_STATES, series), store.load(MONITOR_STATES, series)
+        self.ended: set[str] = set()  # the ids of the problems that end with the accepted losses
+        self.waiting = [*self._of_tables(), *self._of_checks()]
+
+    def accept(self, chosen: Sequence[Loss]) -> None:
+        for loss in chosen:
+            loss.accept()
+        for state in (self.tables, self.checks, self.groups, self.monitors):
+            state.save(self.store.database)
+        if ended := self.ended | {loss.check_id for loss in chosen if loss.check_id}:
+            delete = "DELETE FROM meta_qa_problems WHERE series = ? AND check_id IN ?"
+            self.store.database.change(delete, self.series, [*ended])
+
+    def _of_tables(self) -> Iterator[Loss]:
+        for key, table in self.tables.items():
+            name, is_whole = table.table_name, table.lost and len(table.losses) == len(table.by_column)
+            for column in table.losses:
+                what = f"{name if is_whole else place_name(name, column)} has lost its checks"
+                yield Loss(name, column, "", what, partial(self._forget_checks, key, column))
+            if table.contents == "emptied":
+                yield Loss(name, "", "", f"{name} has lost its rows", partial(self._forget_rows, name))
+
+    def _of_checks(self) -> Iterator[Loss]:
+        for name, groups in self.groups.items():
+            if groups.missing:
+                accept = partial(self.groups.put, groups._replace(vanished="", unmatched=0))
+                yield Loss(groups.table_name, "", name, f"{groups.table_name} has lost its groups", accept)
+        for key, monitor in self.monitors.items():
+            for aspect, name in json.loads(monitor.broken).items():
+                what = "is gone" if aspect == "table" else f"has changed its {aspect}, as `monitor` found"
+                accept = partial(self._accept_aspect, key, aspect)
+                yield Loss(monitor.table_name, "", name, f"{monitor.table_name} {what}", accept)
+        problems = self.store.load(PROBLEMS, self.series, USUAL)
+        for name, state in self.checks.items():
+            table, column = state.table_name, state.column_name or ""
+            if state.state in BREAKING_STATES:
+                accept = partial(self.checks.put, state._replace(state=self.accepted_state))
+                yield Loss(table, column, name, f"{place_name(table, column)} has nothing to judge", accept)
+            elif (problem := problems.get(name)) and problem.operator == "steady" and problem.verdict:
+                what = f"{place_name(table, column)} has a new level, which `steady` now learns afresh"
+                yield Loss(table, column, name, what, partial(self._accept_level, name), needs_id=True)
+
+    def _forget_checks(self, key: tuple[str, str], column: str) -> None:
+        old = self.tables[key]
+        new = self.tables[key] = old.without_columns([column])
+        self.ended |= {result_id(old.table_name, column), *old.by_column[column][1].values()}
+        if not new.lost:
+            self.ended.add(result_id(old.table_name, ""))
+        if not new.checks:
+            del self.tables[key]
+
+    def _forget_rows(self, name: str) -> None:
+        for table in [each for each in self.tables.values() if each.table_name == name]:
+            self.tables.put(table._replace(contents=self.accepted_state))
+        self.ended.add(result_id(name, "", HAS_ROWS))
+
+    def _accept_level(self, name: str) -> None:
+        last = max(run for run in self.store.runs(self.series) if run.track == USUAL)
+        self.checks.put(self.checks[name]._replace(accepted_at=iso_time(last.now)))
+
+    def _accept_aspect(self, key: str, aspect: str) -> None:
+        """Mark the aspect, whose memory the next scan brings up to date. A table that is gone is forgotten."""
+        state = self.monitors.pop(key)
+        if aspect != "table":
+            broken = json.dumps({each: name for each, name in json.loads(state.broken).items() if each != aspect})
+            self.monitors.put(state._replace(broken=broken, accepted=f"{state.accepted} {aspect}".strip()))
 
 
 def names_of(table: str, column: str | None) -> list[str]:
@@ -77,8 +117,8 @@ def names_of(table: str, column: str | None) -> list[str]:
 
 
 def named(name: str, waiting: Sequence[Loss]) -> list[Loss]:
-    """The losses at a table or a column, or of a check. A new level is accepted only by the id of its check."""
-    placed = [loss for loss in waiting if loss.kind != "level"]
+    """The losses that a name stands for. It is a check's id, a table, a column, or a glob of tables or columns."""
+    placed = [loss for loss in waiting if not loss.needs_id]
 
     def is_matched(loss: Loss) -> bool:
         # A glob with no dot is a table's bare name, and must not reach the columns of other tables.
@@ -93,52 +133,3 @@ def named(name: str, waiting: Sequence[Loss]) -> list[Loss]:
         hint = did_you_mean(name, (loss.place for loss in placed))
         raise MetaQaError(f'no table that has lost its checks or its rows matches "{name}".{hint}')
     return found
-
-
-def _accept_monitors(store: Store, series: str, chosen: Sequence[Loss]) -> None:
-    """Mark the aspects, whose memory the next scan brings up to date. A table that is gone is forgotten."""
-    ids, monitors = {loss.check_id for loss in chosen}, store.load(MONITOR_STATES, series)
-    for name, state in list(monitors.items()):
-        broken = json.loads(state.broken)
-        if aspects := [aspect for aspect, check in broken.items() if check in ids]:
-            left = json.dumps({aspect: check for aspect, check in broken.items() if check not in ids})
-            monitors[name] = state._replace(broken=left, accepted=" ".join([*state.accepted.split(), *aspects]))
-            if "table" in aspects:
-                del monitors[name]
-    monitors.save(store.database)
-
-
-def accept(store: Store, series: str, chosen: Sequence[Loss], for_good: bool) -> None:
-    """Forget these losses of a series, and end the problems that they caused."""
-    by_table = group_by(chosen, lambda loss: loss.table)
-    ended = {loss.check_id for loss in chosen if loss.check_id}
-    tables, checks = store.load(TABLE_STATES, series), store.load(CHECK_STATES, series)
-    for key, table in list(tables.items()):
-        own = by_table.get(table.table_name, [])
-        columns = {loss.column for loss in own if loss.kind == "checks"} & {*table.losses}
-        new = table.without_columns(columns) if columns else table
-        if any(loss.kind == "rows" for loss in own):
-            new = new._replace(contents="any" if for_good else "none")
-            ended.add(result_id(table.table_name, "", HAS_ROWS))
-        if columns and not new.lost:
-            ended.add(result_id(table.table_name, ""))
-        for column in columns:
-            ended |= {result_id(table.table_name, column), *table.by_column[column][1].values()}
-        tables[key] = new
-        if not new.checks:
-            del tables[key]
-    groups = store.load(GROUP_STATES, series)
-    for loss in chosen:
-        if loss.kind == "groups":
-            groups.put(groups[loss.check_id]._replace(vanished="", unmatched=0))
-        elif loss.kind == "values":
-            checks.put(checks[loss.check_id]._replace(state="any" if for_good else "none"))
-        elif loss.kind == "level":
-            last = max(run for run in store.runs(series) if run.track == USUAL)
-            checks.put(checks[loss.check_id]._replace(accepted_at=iso_time(last.now)))
-    _accept_monitors(store, series, chosen)
-    tables.save(store.database)
-    checks.save(store.database)
-    groups.save(store.database)
-    if ended:
-        store.database.change("DELETE FROM meta_qa_problems WHERE series = ? AND check_id IN ?", series, [*ended])

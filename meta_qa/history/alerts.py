@@ -1,4 +1,4 @@
-"""Who is alerted and when, and what they are sent."""
+"""Decides who is alerted and when, and what they are sent."""
 
 from __future__ import annotations
 
@@ -26,24 +26,26 @@ _ADDRESS = re.compile(r"[\w.+'-]+@[\w.-]+", re.ASCII)
 
 class LastAlert(NamedTuple):
     audience: str  # a destination's key
-    run: int  # the last run whose news it has had
+    run: int  # the number of the last run whose news it was sent
 
 
 ALERTS = StateTable("meta_qa_alerts", LastAlert, ("audience",), run="integer")
 
 
 class Destination(NamedTuple):
+    """One value of --notify."""
+
     service: NotifyBase
     name: str  # for messages. Any part of a URL but its scheme may be a secret
     key: str  # for the store
     owner: str | None = None
 
     def wants(self, owners: str | None) -> bool:
-        return self.owner is None or self.owner in map(_plain, (owners or "").split(","))
+        return self.owner is None or self.owner in map(_owner_key, (owners or "").split(","))
 
 
-class Heard(NamedTuple):
-    """A run as one destination sees it: with only its owner's results, and against what it was last told."""
+class RunView(NamedTuple):
+    """A run as one destination sees it: with only its owner's results, and compared with what it was last told."""
 
     run: Run
     has_changed: bool
@@ -52,6 +54,8 @@ class Heard(NamedTuple):
 
 @dataclass(frozen=True)
 class Alerts:
+    """The destinations and settings of one command's alerts."""
+
     destinations: Sequence[Destination]
     when: str
     docs_url: str | None
@@ -60,34 +64,36 @@ class Alerts:
 
     @classmethod
     def of(cls, notify: str | Sequence[str], when: str, docs_url: str | None, html: bool, heading: str) -> Alerts:
-        """Refuses what is sure not to work, before the run spends anything."""
+        """Read the flags, and refuse those that cannot work before the run spends anything."""
         if when not in WHEN:
             raise MetaQaError(f'notify_on is change, failure or always, not "{when}".')
         if docs_url and not re.fullmatch(r"https?://[^\s<>@?#]+", docs_url):
             raise MetaQaError("--docs-url is the docs' folder on the web, such as https://docs.example.com/shop.")
         destinations, alike = [], Counter[str]()
-        for text, flag in _flagged(notify):
+        for text, flag in _with_flags(notify):
             found = _destination(text, flag)
             alike[found.key] += 1  # with their secrets left out, two URLs may look the same
             destinations.append(found._replace(key=check_id(found.key, alike[found.key])))
         return cls(destinations, when, docs_url, html, heading.strip())
 
-    def send(self, destination: Destination, heard: Heard, troubles: Sequence[str]) -> None:
-        """Send the run's message if it is due. `troubles` are the steps after the checks that failed."""
+    def send(self, destination: Destination, view: RunView, failed_steps: Sequence[str]) -> None:
+        """Send the run's message if it is due. `failed_steps` are the steps after the checks that failed."""
         from meta_qa.reports.alert import message
 
-        run, has_changed, is_all_clear = heard
-        if troubles or {"change": has_changed, "failure": run.exit_code != 0, "always": True}[self.when]:
+        run, has_changed, is_all_clear = view
+        if failed_steps or {"change": has_changed, "failure": run.exit_code != 0, "always": True}[self.when]:
             is_sound = is_all_clear and not run.summary["warn"]
-            kind = "failure" if run.exit_code or troubles else "success" if is_sound else "warning"
-            text = message(run, self.heading, self.docs_url, self.html, troubles, partial(fits, destination.service))
+            kind = "failure" if run.exit_code or failed_steps else "success" if is_sound else "warning"
+            text = message(
+                run, self.heading, self.docs_url, self.html, failed_steps, partial(fits, destination.service)
+            )
             Delivery(destination.service, destination.name, *text, kind).wait()
 
 
-def as_heard(
+def view_for(
     destination: Destination, run: Run, problems: dict[str, Problem], scope: RunScope, has_history: bool
-) -> Heard:
-    """The run for one destination. The `problems` that it has heard of are brought up to date."""
+) -> RunView:
+    """The run as a destination sees it. `problems` are those that it knows of, and are brought up to date."""
     for result in run.results:
         if not destination.wants(result.owner):
             problems.pop(result.id, None)
@@ -98,11 +104,11 @@ def as_heard(
     if has_history:  # a failure dates from when it broke, even if this destination hears of it later
         pairs = zip(marked.results, run.results, strict=True)
         run = replace(marked, results=[r._replace(since=reported.since or r.since) for r, reported in pairs])
-    return Heard(run, has_changed, is_all_clear)
+    return RunView(run, has_changed, is_all_clear)
 
 
 def _news_of_nothing_judged(run: Run, problems: dict[str, Problem], scope: RunScope) -> list[str]:
-    """A run in which every check is empty is red with no result that is broken, so it is a problem of its own."""
+    """News for when every check becomes empty, or stops being so. Such a run is red although no result is broken."""
     name = check_id("nothing judged", scope.selection)
     if run.judged_nothing and name not in problems:
         problems[name] = Problem(name, "", "nothing judged", None, "empty", None, iso_time(run.now), scope.terms)
@@ -114,9 +120,9 @@ def _news_of_nothing_judged(run: Run, problems: dict[str, Problem], scope: RunSc
 
 
 def could_not_run(notify: str | Sequence[str], heading: str, cause: str) -> list[str]:
-    """Tell everyone whose URL can be read, whatever they own. Gives a line for each delivery that failed."""
+    """Alert every destination, whatever it owns, that a command could not run. Gives a line for each that failed."""
     unsent, deliveries = [], []
-    for text, flag in _flagged(notify):
+    for text, flag in _with_flags(notify):
         from meta_qa.reports.alert import no_run
 
         try:
@@ -156,13 +162,13 @@ def mail(server: str | None, recipients: Sequence[str], title: str, body: str) -
     Delivery(service, "--mail-server", " ".join(title.split()), body, "info").wait()
 
 
-def _flagged(notify: str | Sequence[str]) -> list[tuple[str, str]]:
-    """Each URL once, with what messages call it."""
+def _with_flags(notify: str | Sequence[str]) -> list[tuple[str, str]]:
+    """Each distinct URL, with the name by which messages refer to its flag."""
     texts = dict.fromkeys([notify] if isinstance(notify, str) else notify)
     return [(text, f"--notify number {at}" if len(texts) > 1 else "--notify") for at, text in enumerate(texts, 1)]
 
 
-def _plain(owner: str) -> str:
+def _owner_key(owner: str) -> str:
     return owner.strip().removeprefix("@").casefold()
 
 
@@ -173,7 +179,7 @@ def _destination(text: str, flag: str) -> Destination:
     service = parts and service_of(parts["url"])
     if not parts or not service:
         raise MetaQaError(f"{flag} is not a URL that apprise knows. Write it as [OWNER=]slack://..., or mailto://...")
-    owner = parts["owner"] and _plain(parts["owner"])
+    owner = parts["owner"] and _owner_key(parts["owner"])
     name = f"{flag} ({parts['scheme']}://{f', for {owner}' if owner else ''})"
     masked = service.url(privacy=True)  # type: ignore[no-untyped-call]
     return Destination(service, name, f"{owner} {masked}", owner)

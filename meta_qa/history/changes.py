@@ -16,12 +16,12 @@ from meta_qa.reports.text import one_line
 from meta_qa.results import Result, Run, iso_time
 
 HAS_CHECKS, HAS_ROWS = "has_checks", "has_rows"  # the `check` of results that come from history, not from a description
-MENDED = {HAS_CHECKS: "has checks again", HAS_ROWS: "has rows again"}
+FIXED = {HAS_CHECKS: "has checks again", HAS_ROWS: "has rows again"}
 GROWTH = 10  # a failure is reported anew once this many times as many rows fail
 
 
 class RunScope(NamedTuple):
-    """What a run looked at, and so what its silence about a check can mean."""
+    """What a run looked at. It decides whether a check that has no result is gone, or was only left out."""
 
     command: str
     subject: str = ""
@@ -33,6 +33,8 @@ class RunScope(NamedTuple):
 
 
 class News(NamedTuple):
+    """A sentence on a change that no result shows, and the owner who is alerted to it."""
+
     text: str
     owner: str | None = None
 
@@ -47,7 +49,7 @@ class Problem(NamedTuple):
     status: str  # in the last run that had it
     verdict: str | None  # the last `fail` or `warn`, which neither an error nor an empty table takes back
     since: str
-    terms: str  # of the runs that can tell when it is gone
+    terms: str  # as in RunScope. Only a run with the same terms can tell that the check is gone
     rows_failed: int | None = None  # when it was last reported as new
     skipped_under: str | None = None  # the terms of the last run that was reported to leave it out
 
@@ -57,13 +59,11 @@ PROBLEMS = StateTable(
 )
 
 
-class Changes(NamedTuple):
-    run: Run  # with `change` and `since` filled in, and with its news
-    is_all_clear: bool  # False if a failure has gone out of sight without passing
+def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> tuple[Run, bool]:
+    """The run with `change`, `since` and its news filled in, from the problems that were open before it.
 
-
-def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> Changes:
-    """Compare a run with the problems that were open before it, and bring those up to date."""
+    `problems` is brought up to date. The second value is False if a failure has gone out of sight without passing.
+    """
     broken, results, news = {"fail", "warn", "error", *run.fail_on}, [], list(run.news)
     stopped, is_all_clear = _follow_changed_ids(problems, run.results), True
     for result in run.results:
@@ -92,9 +92,9 @@ def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> Cha
             del problems[problem.check_id]
             if problem.check_id in scope.accepted:
                 is_all_clear &= not problem.verdict
-            elif problem.operator in MENDED:
+            elif problem.operator in FIXED:
                 place = problem.label.removesuffix(f" {problem.operator}")
-                news.append(f"{place} is fixed: it {MENDED[problem.operator]}.")
+                news.append(f"{place} is fixed: it {FIXED[problem.operator]}.")
             elif problem.verdict:
                 stopped.append(problem)
             elif problem.status == "error":
@@ -107,7 +107,7 @@ def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> Cha
     failing_anew = {(one_line(r.table), r.check) for r in results if r.change == "new" and r.status != "error"}
     stopped = [each for each in stopped if (each.table_name, each.operator) not in failing_anew]
     news += [f"{each.label} was failing, and was changed or switched off before it passed." for each in stopped]
-    return Changes(replace(run, results=results, news=news), is_all_clear and not stopped)
+    return replace(run, results=results, news=news), is_all_clear and not stopped
 
 
 def _follow_changed_ids(problems: dict[str, Problem], results: Sequence[Result]) -> list[Problem]:
@@ -152,16 +152,26 @@ def _label(result: Result) -> str:
 
 
 def _problem(result: Result, old: Problem | None, now: str, terms: str, is_new: bool) -> Problem:
+    """The problem of a broken result. `old` is the one that it had before this run."""
     is_verdict = result.status in ("fail", "warn")
     verdict = result.status if is_verdict else old.verdict if old else None
     since = min(old.since, now) if old and (old.verdict or not is_verdict) else now
-    terms = terms and (old.terms if old else terms)  # one look with other flags does not make it theirs
-    told = old.rows_failed if old else None
-    if result.failed is not None and (is_new or told is None):
-        told = int(result.failed)
+    terms = terms and (old.terms if old else terms)  # one run with other flags does not change them
+    reported_rows = old.rows_failed if old else None
+    if result.failed is not None and (is_new or reported_rows is None):
+        reported_rows = int(result.failed)
     table, skipped_under = one_line(result.table), old.skipped_under if old else None
     return Problem(
-        result.id, table, _label(result), result.check, result.status, verdict, since, terms, told, skipped_under
+        result.id,
+        table,
+        _label(result),
+        result.check,
+        result.status,
+        verdict,
+        since,
+        terms,
+        reported_rows,
+        skipped_under,
     )
 
 
@@ -172,7 +182,7 @@ def _absent(run: Run, problems: Mapping[str, Problem], scope: RunScope) -> list[
     present = {result.id for result in run.results}
     tables = {result.table for result in run.results} if scope.tables is None else scope.tables
     covered = set(map(one_line, tables))
-    # A check that turned into a mistake, or was wiped with the rest, may come back as broken as it was.
+    # A check that now has a mistake, or whose table has lost all its checks, may come back as broken as it was.
     unsure = {one_line(result.table) for result in run.results if result.status == "error"}
     wiped = {one_line(result.table) for result in run.results if result.check == HAS_CHECKS and not result.column}
 
@@ -185,7 +195,7 @@ def _absent(run: Run, problems: Mapping[str, Problem], scope: RunScope) -> list[
 
 
 def _is_newly_skipped(problem: Problem, scope: RunScope) -> bool:
-    """Whether a failure is left out by annotations files that this run adds, and that has not been reported yet."""
+    """Whether annotations files that this run adds have switched off a failing check, and that is not yet reported."""
     had, has = (
         set(os.pathsep.join(shlex.split(terms)).split(os.pathsep)) - {""} for terms in (problem.terms, scope.terms)
     )

@@ -49,7 +49,7 @@ CHECK_STATES = StateTable("meta_qa_check_states", CheckState, ("check_id",), sin
 
 
 class EmptyChecks:
-    """Compares one scan's results with the states of their checks, brings those up to date, and gathers `news`.
+    """Compares one scan's results with the stored states of their checks, updates those, and gathers `news`.
 
     A run that is out of order looks at another time, and so says nothing of the rows that a window or a filter finds.
     """
@@ -64,9 +64,9 @@ class EmptyChecks:
     def judged(
         self, found: Measured, checks: Sequence[Check], former_columns: Mapping[tuple[str, str], str]
     ) -> list[Result]:
-        """The results, with each check that has lost its rows broken at its severity."""
+        """The results, in which each check that has lost its rows fails or warns."""
         by_id = {check.id: check for check in checks}
-        inherited = self._hand_over(checks, former_columns)
+        inherited = self._inherited_states(checks, former_columns)
         judged = []
         for result in found.results:
             check = by_id.get(result.id)
@@ -85,12 +85,13 @@ class EmptyChecks:
             judged.append(result)
         return judged
 
-    def _hand_over(
+    def _inherited_states(
         self, checks: Sequence[Check], former_columns: Mapping[tuple[str, str], str]
     ) -> dict[str, CheckState]:
-        """The state that each new check takes from one that its column had before. Those that are gone are forgotten.
+        """For each new check, the state that it takes over from one that its column had before.
 
-        Editing a check, its table's filter or its column's name gives it a new id, but brings no row back.
+        Editing a check, its table's filter or its column's name gives it a new id, but brings no row back. The states
+        of checks that are gone are deleted.
         """
         ids = {check.id for check in checks}
         absent = (state for state in self.states.values() if state.check_id not in ids)
@@ -111,6 +112,7 @@ class EmptyChecks:
     def _state(
         self, check: Check, result: Result, old: CheckState | None, has_rows: bool | None, seen: RowsSeen | None
     ) -> str | None:
+        """The check's state after this run, or None if it has never judged a row."""
         before = old.state if old else None
         if result.status == "error" or before == "any":
             return before

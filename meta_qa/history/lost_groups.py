@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hmac
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -16,6 +16,7 @@ from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from meta_qa.binding.checks import Check
+from meta_qa.execution.measuring import Measured
 from meta_qa.execution.verdicts import verdict_result
 from meta_qa.grouping import group_by
 from meta_qa.history.tables import State, StateTable
@@ -46,75 +47,61 @@ class GroupState(NamedTuple):
     def missing(self) -> int:
         return len(self.vanished.split()) + self.unmatched
 
+    def following(self, old: GroupState) -> GroupState:
+        """This state, with the groups that `old` had and it lacks. If the key has changed, they can only be counted."""
+        present, earlier = self.groups, old.groups
+        if old.key_id != self.key_id:
+            return self._replace(unmatched=max(0, len(earlier) + old.unmatched - len(present)))
+        unmatched = max(0, old.unmatched - len(present - earlier))
+        return self._replace(vanished=" ".join(sorted(earlier - present)), unmatched=unmatched)
+
 
 GROUP_STATES = StateTable("meta_qa_group_states", GroupState, ("check_id",), unmatched="integer")
 
 
-class LostGroups:
-    """Compares one scan's groups with the stored ones, and brings those up to date.
+def with_lost_groups(
+    found: Measured,
+    checks: Sequence[Check],
+    states: State[GroupState],
+    known: Collection[str],
+    now: datetime,
+    remedy: Callable[[str], str],
+) -> list[Result]:
+    """The results, with each vanished group counted as one that fails. `states` is brought up to date.
 
     `known` has the ids of the checks that still exist, which includes those of scans with other flags.
     """
+    by_id, digest, results = {check.id: check for check in checks}, Digests().of, []
+    absent = group_by((each for each in states.values() if each.check_id not in by_id), lambda each: each.table_name)
+    for result in found.results:
+        check, table = by_id.get(result.id), visible(result.table)
+        groups = found.groups.get(result.id) if result.status != "error" else None
+        if check and groups is not None and (groups or check.id in states):
+            digests = (each if isinstance(each, str) else digest(*each) for each in groups)  # stored ones are text
+            present = {digest(result.table, check.name, each) for each in digests}
+            new = GroupState(check.id, table, digest(), " ".join(sorted(present)), "")
+            if (old := states.get(check.id)) is None:
+                # An edit gives a check a new id, but brings no group back. So it takes over from those with its groups.
+                former = [each for each in absent.get(table, ()) if present & each.groups]
+                unmatched = max((each.unmatched for each in former), default=0)
+                old = new._replace(vanished=" ".join(each.vanished for each in former), unmatched=unmatched)
+                for name in (each.check_id for each in former if each.check_id not in known):
+                    states.pop(name, None)
+            states.put(new := new.following(old))
+            if new.missing:
+                result = _with_vanished(check, result, new.missing, now)
+                result = result._replace(message=f"{result.message}.\n{remedy(check.id)}")
+        results.append(result)
+    return results
 
-    def __init__(
-        self, states: State[GroupState], known: Collection[str], now: datetime, remedy: Callable[[str], str]
-    ) -> None:
-        self.states, self.known, self.now, self.remedy = states, known, now, remedy
-        self._digest = Digests().of
-        self._former: Mapping[str, Sequence[GroupState]] = {}  # by table, of checks that are not in this scan
-        self._replaced: set[str] = set()
 
-    def judged(
-        self,
-        results: Sequence[Result],
-        checks: Sequence[Check],
-        groups: Mapping[str, Collection[tuple[object, ...] | str]],
-    ) -> list[Result]:
-        """The results, with each vanished group counted as one that fails. `groups` has the labels of each check."""
-        by_id = {check.id: check for check in checks if check.id in groups}
-        ids = {check.id for check in checks}
-        absent = (each for each in self.states.values() if each.check_id not in ids)
-        self._former = group_by(absent, lambda each: each.table_name)
-        judged = [
-            self._judged(by_id[each.id], each, groups[each.id]) if each.id in by_id and each.status != "error" else each
-            for each in results
-        ]
-        for name in self._replaced:
-            if name not in self.known:
-                del self.states[name]
-        return judged
-
-    def _inherited(self, new: GroupState, present: set[str]) -> GroupState:
-        """What a new check takes over from those that had the same groups: an edit brings no vanished group back."""
-        former = [each for each in self._former.get(new.table_name, ()) if present & each.groups]
-        self._replaced |= {each.check_id for each in former}
-        vanished = " ".join(each.vanished for each in former)
-        return new._replace(vanished=vanished, unmatched=max((each.unmatched for each in former), default=0))
-
-    def _judged(self, check: Check, result: Result, groups: Collection[tuple[object, ...] | str]) -> Result:
-        digests = (each if isinstance(each, str) else self._digest(*each) for each in groups)  # stored ones are text
-        present = {self._digest(result.table, check.name, each) for each in digests}
-        new = GroupState(check.id, visible(result.table), self._digest(), " ".join(sorted(present)), "")
-        if not present and check.id not in self.states:
-            return result
-        old = self.states.get(check.id) or self._inherited(new, present)
-        earlier = old.groups
-        if old.key_id == new.key_id:
-            unmatched = max(0, old.unmatched - len(present - earlier))
-            new = new._replace(vanished=" ".join(sorted(earlier - present)), unmatched=unmatched)
-        else:
-            new = new._replace(unmatched=max(0, len(earlier) + old.unmatched - len(present)))
-        self.states.put(new)
-        if not new.missing:
-            return result
-        reason = f"{counted(new.missing, 'group')} of earlier runs {'has' if new.missing == 1 else 'have'} vanished"
-        rows, failed = (result.rows or 0) + new.missing, (result.failed or 0) + new.missing
-        if result.status == "pass":
-            reason += f" (only rows {check.scope.words})" if check.scope.words else ""
-            result = verdict_result(check, Verdict(False, reason), self.now)
-        else:
-            result = result._replace(message=f"{reason}; {result.message}")
-        return result._replace(rows=rows, failed=failed, message=f"{result.message}.\n{self.remedy(check.id)}")
+def _with_vanished(check: Check, result: Result, missing: int, now: datetime) -> Result:
+    reason = f"{counted(missing, 'group')} of earlier runs {'has' if missing == 1 else 'have'} vanished"
+    rows, failed = (result.rows or 0) + missing, (result.failed or 0) + missing
+    if result.status != "pass":
+        return result._replace(rows=rows, failed=failed, message=f"{reason}; {result.message}")
+    reason += f" (only rows {check.scope.words})" if check.scope.words else ""
+    return verdict_result(check, Verdict(False, reason), now)._replace(rows=rows, failed=failed)
 
 
 class Digests:

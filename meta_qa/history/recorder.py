@@ -1,4 +1,4 @@
-"""What happens to any run once its checks are done: it is compared with earlier runs, stored and alerted."""
+"""Compares a finished run with earlier ones, stores it, and sends its alerts. Every command with results uses it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 from meta_qa.config.outputs import reserved
 from meta_qa.errors import MetaQaError
 from meta_qa.history import schema
-from meta_qa.history.alerts import ALERTS, Alerts, Destination, Heard, LastAlert, as_heard, could_not_run
+from meta_qa.history.alerts import ALERTS, Alerts, Destination, LastAlert, RunView, could_not_run, view_for
 from meta_qa.history.changes import PROBLEMS, News, Problem, RunScope, mark_changes
 from meta_qa.history.combined_runs import combined
 from meta_qa.history.store import Store
@@ -34,7 +34,7 @@ class HistoryOptions(TypedDict, total=False):
     notify: str | Sequence[str]
     notify_on: str
     docs_url: str | None
-    say: Callable[[str], None] | None  # hears that a scan has no past, or that the default store cannot be made
+    say: Callable[[str], None] | None  # is told that a scan has no past, or that the default store cannot be made
 
 
 class RunErrors(NamedTuple):
@@ -79,7 +79,7 @@ def record_run(
 
 @contextmanager
 def open_recorder(options: HistoryOptions, command: str, subject: str, *, html: bool = False) -> Iterator[Recorder]:
-    """A recorder for one run. If the block comes to no run at all, that is alerted."""
+    """A recorder for one run. If the block raises before there is a run, an alert says that it could not run."""
     recorder, heading = None, f"{command} {subject}"
     notify, say = options.get("notify", ()), options.get("say")
     try:
@@ -113,7 +113,7 @@ def open_recorder(options: HistoryOptions, command: str, subject: str, *, html: 
 
 
 def cause_of(error: BaseException) -> str:
-    """What to say of an error. Only our own messages are known to hold no secret."""
+    """An error as a message may show it. Only our own messages are known to hold no secret."""
     if isinstance(error, KeyboardInterrupt):
         return "it was interrupted."
     return str(error) if isinstance(error, MetaQaError) else f"unexpected {type(error).__name__}."
@@ -163,8 +163,8 @@ class Recorder:
         except Exception as error:
             self.is_storing = False
             message = f"history could not be kept in {place_of(self.address)}: {cause_of(error)}"
-            if self._is_optional and (say := self.options.get("say")):
-                say(f"meta-qa: {message}")
+            if self._is_optional and self.options.get("say"):
+                self.say(f"meta-qa: {message}")
             else:
                 self.failures.append(message)
             return otherwise
@@ -186,9 +186,12 @@ class Recorder:
 
     def load(self, table: StateTable[Row], *within: str) -> State[Row]:
         """A feature's rows, which are none if there is no store. `record` saves the changes that are made to them."""
-        state = self.with_store(lambda store: store.load(table, *within), State(table, *within))
-        self._states.append(state)
+        self._states.append(state := self.read(table, *within))
         return state
+
+    def read(self, table: StateTable[Row], *within: str) -> State[Row]:
+        """As `load`, for rows that `record` is not to save."""
+        return self.with_store(lambda store: store.load(table, *within), State(table, *within))
 
     def record(self, run: Run, scope: RunScope, news: Sequence[News] = ()) -> Run:
         """Store the run and all that was loaded in one transaction, and give the run with its changes marked."""
@@ -200,7 +203,7 @@ class Recorder:
             with store.database.transaction():
                 self._position = store.position(series, run.now, scope.pinned)
                 problems = self._open_problems(store, audience="")
-                self.run = mark_changes(run, problems, scope).run
+                self.run = mark_changes(run, problems, scope)[0]
                 for state in (problems, *self._states):
                     state.save(store.database)
                 number = store.add_run(series, run, scope, self._position.clock, self._news)
@@ -212,7 +215,7 @@ class Recorder:
         return self.run
 
     def _open_problems(self, store: Store, audience: str) -> State[Problem]:
-        """The problems that this run starts from, as an audience last heard them. They are saved to its own track."""
+        """The problems that this run starts from, as an audience knows them. They are saved to the run's track."""
         _, track, compared_with = self._position
         problems = store.load(PROBLEMS, self._series, track + audience)
         if compared_with != track:
@@ -223,48 +226,47 @@ class Recorder:
 
     def finish(self, run: Run) -> Run:
         """Send the alerts. Then give the run, or raise Undelivered with it if any step has failed."""
-        troubles = list(dict.fromkeys(self.failures))
+        failed_steps = list(dict.fromkeys(self.failures))
         for destination in self.alerts.destinations:
             with self.deferring_errors("an alert"):
-                self._alert(destination, run, troubles)
+                self._alert(destination, run, failed_steps)
         if self.failures:
             raise Undelivered("\n".join(dict.fromkeys(self.failures)), run)
         return run
 
-    def _alert(self, destination: Destination, run: Run, troubles: Sequence[str]) -> None:
+    def _alert(self, destination: Destination, run: Run, failed_steps: Sequence[str]) -> None:
         with ExitStack() as stack:
             if self.parts:
                 parts = {
-                    label: stack.enter_context(part._hearing(destination, part.run))
+                    label: stack.enter_context(part._view(destination, part.run))
                     for label, part in self.parts.items()
                     if part.run
                 }
                 runs, changes, all_clears = zip(*parts.values(), strict=True)
-                errors = stack.enter_context(self._hearing_errors(destination, run))
+                errors = stack.enter_context(self._view_of_errors(destination, run))
                 whole = combined(dict(zip(parts, runs, strict=True)), errors.run.results)
                 whole = replace(whole, news=[*errors.run.news, *whole.news])
-                heard = Heard(whole, any(changes) or errors.has_changed, all(all_clears))
+                view = RunView(whole, any(changes) or errors.has_changed, all(all_clears))
             else:
-                heard = stack.enter_context(self._hearing(destination, run))
-            waiting = self._told_of_no_run()
+                view = stack.enter_context(self._view(destination, run))
+            waiting = self._alerted_of_no_run()
             if waiting.pop(destination.key, None):
-                news = ["It has run again, after an attempt that could not run.", *heard.run.news]
-                heard = heard._replace(run=replace(heard.run, news=news), has_changed=True)
-            self.alerts.send(destination, heard, troubles)
-            if heard.has_changed:
+                news = ["It has run again, after an attempt that could not run.", *view.run.news]
+                view = view._replace(run=replace(view.run, news=news), has_changed=True)
+            self.alerts.send(destination, view, failed_steps)
+            if view.has_changed:
                 self._save(waiting)
 
     def remember_no_run(self) -> None:
-        """Note that everyone has been told of a run that failed to happen, so that they hear of the next that does."""
+        """Note that each destination was told that the command could not run, so that it hears when it runs again."""
         if self.alerts.destinations:
-            waiting = self._told_of_no_run()
+            waiting = self._alerted_of_no_run()
             for destination in self.alerts.destinations:
                 waiting.put(LastAlert(destination.key, 0))
             self._save(waiting)
 
-    def _told_of_no_run(self) -> State[LastAlert]:
-        series = check_id("could not run", self.alerts.heading)
-        return self.with_store(lambda store: store.load(ALERTS, series), State(ALERTS))
+    def _alerted_of_no_run(self) -> State[LastAlert]:
+        return self.read(ALERTS, check_id("could not run", self.alerts.heading))
 
     def _save(self, *states: State[Any]) -> None:
         def save(store: Store) -> None:
@@ -275,28 +277,27 @@ class Recorder:
         self.with_store(save, None)
 
     @contextmanager
-    def _hearing_errors(self, destination: Destination, run: Run) -> Iterator[Heard]:
-        """The run's own errors, which everyone hears of when they begin and when they end."""
+    def _view_of_errors(self, destination: Destination, run: Run) -> Iterator[RunView]:
+        """As `_view`, for the errors that belong to no source. Every destination is told when they begin and end."""
         results, subject, looked_at = self.run_errors
-        series = check_id("several sources", subject)
-        problems = self.with_store(lambda store: store.load(PROBLEMS, series, destination.key), State(PROBLEMS))
+        problems = self.read(PROBLEMS, check_id("several sources", subject), destination.key)
         names = [each.table_name for each in problems.values()] if looked_at is None else looked_at
         errors, scope = replace(run, results=list(results), news=[]), RunScope("scan", tables=names)
-        yield as_heard(destination._replace(owner=None), errors, problems, scope, self.is_storing)
+        yield view_for(destination._replace(owner=None), errors, problems, scope, self.is_storing)
         self._save(problems)
 
     @contextmanager
-    def _hearing(self, destination: Destination, run: Run) -> Iterator[Heard]:
-        """The run against what a destination last heard: a run by hand or a failed delivery uses up no news."""
+    def _view(self, destination: Destination, run: Run) -> Iterator[RunView]:
+        """The run as a destination sees it. Its changes count as told only if the block, which sends them, succeeds."""
         series, audience, number = self._series, destination.key, self._number
         problems = self.with_store(lambda store: self._open_problems(store, audience), State(PROBLEMS))
-        last_alerts = self.with_store(lambda store: store.load(ALERTS, series), State(ALERTS))
+        last_alerts = self.read(ALERTS, series)
         last = last_alerts.setdefault(audience, LastAlert(audience, number - 1))
         news = self.with_store(lambda store: store.news(series, last.run, number), list(self._news))
         run = replace(run, news=[each.text for each in news if destination.wants(each.owner)])
         to_save: list[State[Any]] = [last_alerts]
         try:
-            yield as_heard(destination, run, problems, self._scope, self.is_storing)
+            yield view_for(destination, run, problems, self._scope, self.is_storing)
             last_alerts.put(LastAlert(audience, number))
             to_save.append(problems)
         finally:

@@ -17,7 +17,7 @@ from meta_qa.history import stored_measures
 from meta_qa.history.changes import PROBLEMS, Problem, RunScope, is_news
 from meta_qa.history.empty_checks import CHECK_STATES, EmptyChecks
 from meta_qa.history.lost_checks import LostChecks
-from meta_qa.history.lost_groups import GROUP_STATES, LostGroups
+from meta_qa.history.lost_groups import GROUP_STATES, with_lost_groups
 from meta_qa.history.monitor_states import MONITOR_STATES
 from meta_qa.history.recorder import Recorder
 from meta_qa.history.store import Store
@@ -96,8 +96,8 @@ class CheckHistory(History):
         results = self.empty.judged(found, survey.checks, self.lost.former_columns)
         if not (found.groups and self.is_in_order):
             return results
-        groups = LostGroups(self.recorder.load(GROUP_STATES, self.series), self.empty.states, survey.now, self._remedy)
-        return groups.judged(results, survey.checks, found.groups)
+        found, states = found._replace(results=results), self.recorder.load(GROUP_STATES, self.series)
+        return with_lost_groups(found, survey.checks, states, self.empty.states, survey.now, self._remedy)
 
     def _runs(self, store: Store) -> list[StoredRun]:
         return store.runs_until(self.series, self.options.now, self.position.track)
@@ -121,9 +121,8 @@ class ScanHistory(CheckHistory):
         self.monitors: Monitors | None = None
         has_states = bool(self.lost.states or self.empty.states)
         self.has_past = has_states or recorder.with_store(lambda store: store.has_runs(self.series), False)
-        self.problems: dict[str, Problem] = {}  # that were open after the run that this one is compared with
-        if (track := self.position.compared_with) is not None:
-            self.problems = recorder.with_store(lambda store: dict(store.load(PROBLEMS, self.series, track)), {})
+        track = self.position.compared_with
+        self.problems: dict[str, Problem] = {} if track is None else recorder.read(PROBLEMS, self.series, track)
         self.failing, self.asks_if_empty = self.problems, recorder.is_storing
 
     def with_lost_checks(self, survey: Survey) -> Survey:

@@ -1,8 +1,10 @@
-"""The stored runs and their results. A series is the runs that are compared: those of one command and source."""
+"""Reads and writes the stored runs. A series is the runs that are compared: those of one command and source."""
 
 from __future__ import annotations
 
 import json
+import os
+import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -10,12 +12,11 @@ from time import time_ns
 from typing import NamedTuple
 
 from meta_qa.history.changes import News, RunScope
-from meta_qa.history.identity import choose_series
 from meta_qa.history.tables import Row, State, StateTable, StoreTable, storable
 from meta_qa.history.timeline import OUT_OF_ORDER, USUAL, Position, StoredRun, pinned_position
 from meta_qa.integrations.stores import Database
 from meta_qa.reports.text import visible
-from meta_qa.results import Point, Run, iso_time
+from meta_qa.results import Point, Run, check_id, iso_time
 from meta_qa.text.times import instant
 
 LONGEST_MESSAGE = 300
@@ -55,13 +56,20 @@ class Store:
         return State(table, *within).load(self.database)
 
     def series(self, command: str, source: str, subject: str = "") -> str:
-        """The series that a run of this source belongs to."""
+        """The series that a run continues: the one that this name began, or else that of another name for the source.
+
+        So a link that is pointed at a new file each night keeps its past.
+        """
         query = (
             "SELECT series, source FROM meta_qa_runs WHERE command = ? AND subject = ? "
             "GROUP BY series, source ORDER BY MAX(run) DESC"
         )
-        stored = [(series, name) for series, name in self.database.rows(query, command, visible(subject))]
-        return choose_series(command, source, subject, stored)
+        stored, own = self.database.rows(query, command, visible(subject)), check_id(command, source, subject)
+        if any(series == own for series, _ in stored):
+            return own
+        same_file = (series for series, name in stored if name != source and _real_name(name) == _real_name(source))
+        same_name = (series for series, name in stored if name == source)
+        return str(next(same_file, None) or next(same_name, own))
 
     def runs(self, series: str) -> list[StoredRun]:
         """The runs of a series, in the order in which they were stored."""
@@ -129,7 +137,7 @@ class Store:
             self.database.change(f"DELETE FROM {table.name} WHERE run IN ?", [*numbers])
 
     def thin(self, series: str, runs: int, days: int) -> None:
-        """Keep the last `runs`, and on each of the last `days` that had one, the last run of each selection."""
+        """Delete all but the last `runs`, and each selection's last run on each of the last `days` that had one."""
         query = "SELECT run, now, selection, clock FROM meta_qa_runs WHERE series = ? ORDER BY run DESC"
         found = self.database.rows(query, series)
         kept: set[int] = set()
@@ -143,10 +151,17 @@ class Store:
 
 
 def whole(value: float | None) -> int | float | None:
-    """A count comes back from a float column as the integer that it was."""
+    """A count as an integer again, after it has been stored in a float column."""
     return int(value) if value is not None and abs(value) < 2**53 and value == int(value) else value
 
 
 def _brief(message: str, status: str) -> str | None:
-    """The message to store. A pass says nothing that its counts do not."""
+    """The part of a message that is stored. A pass needs none, as its counts say all."""
     return None if status == "pass" else visible(message.partition("\n")[0][:LONGEST_MESSAGE])
+
+
+def _real_name(source: str) -> str:
+    """The same text for a file and for each symbolic link to it, and for each name of this machine's loopback."""
+    if found := re.fullmatch(r"(\w+:///)(/.*)", source, re.DOTALL):
+        return found[1] + os.path.realpath(found[2])
+    return re.sub(r"(?<=[/@])(?:127\.0\.0\.1|\[::1\])(?=[:/]|$)", "localhost", source, count=1)

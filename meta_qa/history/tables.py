@@ -74,7 +74,7 @@ class State(dict[Any, Row]):
 
 
 def storable(text: str | None) -> str | None:
-    """The text with its control characters spelt out, as not every engine takes a NUL or half a surrogate pair."""
+    """The text with its control characters written as escapes, as not every engine can store a NUL or a surrogate."""
     return text and visible(text)
 
 

@@ -1,4 +1,8 @@
-"""Which earlier run a run is compared with, given that --now can put it at any time."""
+"""Chooses the earlier run to compare with, given that --now can put a run at any time.
+
+A series has two tracks, each with its own open problems. A run is on the usual track while time moves forward. A
+backfill or an experiment is out of order, and goes on the other track so that it cannot disturb the nightly runs.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +11,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 FAR = timedelta(days=31)
-# A series has two tracks, each with its own open problems: its usual runs, and those that are out of order.
-USUAL, OUT_OF_ORDER = "", "aside"
+USUAL, OUT_OF_ORDER = "", "aside"  # the tracks, as the store spells them
 
 
 class StoredRun(NamedTuple):
@@ -32,8 +35,7 @@ class Position(NamedTuple):
 def pinned_position(now: datetime, runs: Sequence[StoredRun], today: datetime) -> Position:
     """The position of a run with --now. `runs` are in the order in which they were stored.
 
-    A run that is out of order, such as a backfill, must not disturb the usual runs. It is compared with the last run
-    of either track that is nearest before it.
+    One that is out of order is compared with the last run of either track, whichever is nearest before it.
     """
     last = {run.track: run for run in runs}
     if USUAL not in last or _is_in_order(now, last[USUAL], today):
@@ -44,5 +46,5 @@ def pinned_position(now: datetime, runs: Sequence[StoredRun], today: datetime) -
 
 def _is_in_order(now: datetime, last: StoredRun, today: datetime) -> bool:
     if last.now > today + FAR >= now:
-        return True  # the series began with a look at the far future, which must not hold it up
+        return True  # the series began with a run in the far future, which must not put all later ones out of order
     return last.now <= now <= (today if last.clock == "live" else max(today, last.now) + FAR)

@@ -16,11 +16,10 @@ import pytest
 
 from meta_qa.commands import history
 from meta_qa.history import schema
-from meta_qa.history.identity import series_of
 from meta_qa.history.recorder import KEPT_DAYS, KEPT_RUNS, HistoryOptions, record_run
 from meta_qa.integrations.sqlite.store import SQLiteStore
 from meta_qa.integrations.stores import address_of, open_database
-from meta_qa.results import Result, Run, Undelivered
+from meta_qa.results import Result, Run, Undelivered, check_id
 from tests import ROOT
 from tests.history.nights import Night, at, describe, two_tables
 from tests.warehouses import meta_qa
@@ -150,7 +149,7 @@ def restore_format_1(url, source):
     """Put the store that format 1 wrote into any engine."""
     dump = (ROOT / "tests/stores/format-1.sql").read_text()
     with closing(sqlite3.connect(":memory:")) as old, closing(open_database(address_of(url))) as database:
-        old.executescript(dump.replace("SERIES", series_of("scan", source)).replace("SOURCE", source))
+        old.executescript(dump.replace("SERIES", check_id("scan", source, "")).replace("SOURCE", source))
         with database.transaction():
             for table in schema.TABLES:
                 if names := [row[1] for row in old.execute(f"PRAGMA table_info({table.name})")]:
