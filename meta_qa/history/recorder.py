@@ -20,6 +20,7 @@ from meta_qa.history.tables import Row, State, StateTable
 from meta_qa.history.timeline import Position
 from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, place_of
 from meta_qa.results import STATUSES, Interrupted, Result, Run, Undelivered, check_id
+from meta_qa.text.redaction import masked
 
 T = TypeVar("T")
 KEPT_RUNS, KEPT_DAYS = 20, 70  # in the default store, for each series: two months show a monthly habit
@@ -52,8 +53,15 @@ def split_options(flags: Mapping[str, Any]) -> tuple[HistoryOptions, Any]:
 
 
 def labelled(run: Run, options: HistoryOptions) -> Run:
-    """The run with the labels and the `fail_on` that were asked for."""
-    return replace(run, labels={**run.labels, **(options.get("labels") or {})}, fail_on=_fail_on(options))
+    """The run with the `fail_on` that was asked for, and with its labels, in which passwords are masked."""
+    labels = {**run.labels, **(options.get("labels") or {})}
+    return replace(run, labels=dict(_masked_label(*pair) for pair in labels.items()), fail_on=_fail_on(options))
+
+
+def _masked_label(key: str, value: str) -> tuple[str, str]:
+    """The key and the value are masked as one text, since the key may show that the value is a password."""
+    text = f"{key}={value}"
+    return (key, value) if masked(text) == text else masked(text).partition("=")[::2]
 
 
 def _fail_on(options: HistoryOptions) -> tuple[str, ...]:

@@ -1,9 +1,12 @@
 """A password appears in no output, file, store or traceback, whatever the command and wherever it came from."""
 
+import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
@@ -216,6 +219,19 @@ def test_a_webhook_url_without_its_flag_is_not_quoted_back(duck):
     assert done.stderr.startswith('meta-qa: no engine "https".')
     done = meta_qa("lint", duck.source, f"https://hooks.test/services/{PASSWORD}")
     assert (done.exit_code, done.stderr.splitlines()[-1]) == (2, "Error: Got unexpected extra argument (https://***)")
+
+
+def test_a_label_is_reported_and_stored_without_its_password(duck):
+    duck.table([["a", "int", "@assert=not_null"]], [[1]])
+    url = f"postgresql://qa:{PASSWORD}@db/shop"
+    typed = ["env=prod", f"origin={url}", f"password={PASSWORD}", f"{url}?sslmode=require"]
+    labels = [word for each in typed for word in ("--label", each)]
+    report = json.loads(meta_qa("scan", duck.source, "--store", "h.db", "--format", "json", *labels).stdout)
+    with closing(sqlite3.connect("h.db")) as store:
+        [(stored,)] = store.execute("SELECT labels FROM meta_qa_runs")
+    safe = "postgresql://qa:***@db/shop"
+    expected = {"env": "prod", "origin": safe, "password": "***", f"{safe}?sslmode": "require"}
+    assert report["run"]["labels"] == json.loads(stored) == expected
 
 
 @pytest.mark.parametrize(
