@@ -1,7 +1,7 @@
 # Needs only Python 3.11 or later. Choose another interpreter with `make test PYTHON=python3.13`.
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := postgres,clickhouse,bigquery,redshift,sqlite,mysql,snowflake,trino,hive,databricks,javascript
+EXTRAS := postgres,clickhouse,bigquery,redshift,sqlite,mysql,snowflake,trino,hive,databricks,lake,javascript
 
 .PHONY: demo test test-full test-oldest lint fuzz bench reference
 

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote
 
 from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import Settings
-from meta_qa.engines import FILES, built_in, by_scheme
+from meta_qa.engines import BUCKETS, FILES, built_in, by_scheme
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.text.redaction import MASK, masked, misplaced_option
 
@@ -84,14 +84,30 @@ def resolve(text: PathName | Source, settings: Settings | None = None) -> Source
 
 
 def _with_settings(text: str) -> Source | None:
-    """A file or a folder with settings after a "?". They are not percent-encoded, as a date's format is full of "%"."""
+    """A file or a folder with settings after a "?"."""
     path, mark, query = text.rpartition("?")
     if not mark or os.path.exists(text) or not os.path.exists(path):
         return None
+    return replace(_at_path(path), options=_settings(path, query))
+
+
+def _settings(path: str, query: str) -> dict[str, str]:
+    """A file's settings are not percent-encoded, as a date's format is full of "%"."""
     pairs = [each.partition("=")[::2] for each in query.split("&") if each]
     if len(dict(pairs)) < len(set(pairs)):
         raise MetaQaError(f'a setting after "{path}?" is given twice, with different values. Keep one.')
-    return replace(_at_path(path), options=dict(pairs))
+    return dict(pairs)
+
+
+def _in_bucket(scheme: str, rest: str) -> Source:
+    """A key is written as it is, as the clouds' own tools take it."""
+    path, _, query = rest.partition("?")
+    bucket, _, key = path.partition("/")
+    if not re.fullmatch(r"[\w.-]+", bucket):
+        raise MetaQaError(f"write the source as {scheme}://bucket/path, with its credentials in the environment.")
+    if advice := misplaced_option(f"{scheme}://{rest}"):
+        raise MetaQaError(f"the source's URL is mistyped: {advice}.")
+    return Source(scheme, bucket, database=key.rstrip("/"), options=_settings(f"{scheme}://{path}", query))
 
 
 def _refuse_mistyped_url(text: str, path: str) -> None:
@@ -113,6 +129,9 @@ def _at_path(path: str) -> Source:
 
 
 def _parsed(url: str) -> Source:
+    scheme, _, rest = url.partition("://")
+    if scheme.lower() in BUCKETS:
+        return _in_bucket(scheme.lower(), rest)
     parts = _URL.fullmatch(url)
     address = parts and _ADDRESS.fullmatch(parts["address"])
     if not parts or not address:

@@ -95,6 +95,7 @@ class Warehouse(Protocol):
     bytes_billed: int | None = None  # so far
     bytes_left: int | None = None  # of the budget
     tracks_changes: bool = False  # whether it has `contents`
+    is_one_table: bool = False  # whether the source is itself a table, as one file is
     has_policies: bool = False  # whether the tables named in a user's own query have to be asked about, by `hidden`
 
     # The catalog

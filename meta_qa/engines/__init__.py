@@ -40,6 +40,7 @@ FOLDERS = (
     "trino",
 )
 FILES = "duckdb"  # the scheme of a plain path
+BUCKETS = ("s3", "gs")  # the schemes of files and folders in a cloud's storage
 LOCAL_STORE = "sqlite"  # the scheme of a plain path that is given as a history store
 # Schemes with no record, for which sqlglot has another name than SQLAlchemy.
 SQLGLOT_NAMES = {

@@ -21,6 +21,7 @@ EXTRAS = {
     "sqlalchemy": "meta_qa.integrations.alchemy",
     "mysql": "meta_qa.integrations.mysql.warehouse, pymysql",
     "javascript": "quickjs, meta_qa.commands.suites",
+    "lake": "meta_qa.integrations.files.buckets, meta_qa.integrations.files.delta, gcsfs, s3fs",
 }
 
 

@@ -1,4 +1,4 @@
-"""CSV, TSV, Parquet and JSON Lines files, as tables of a DuckDB that lasts for one command."""
+"""Data files and Delta tables, on disk or in a bucket, as tables of a DuckDB that lasts for one command."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from meta_qa.engines import Engine
+from meta_qa.engines import BUCKETS, FILES, Engine
 from meta_qa.integrations.files.names import is_data
 
 if TYPE_CHECKING:
@@ -18,15 +18,19 @@ if TYPE_CHECKING:
 def _connect(source: Source, access: Access) -> Warehouse:
     from meta_qa.integrations.files.warehouse import Files
 
-    return Files(Path(source.database), source.options, access)
+    return Files(source, access)
+
+
+def _claims(source: Source) -> bool:
+    return source.engine in BUCKETS or (bool(source.database) and not source.host and is_data(Path(source.database)))
 
 
 ENGINE = Engine(
     name="duckdb",
     title="files",
-    schemes=("duckdb",),
+    schemes=(FILES, *BUCKETS),
     warehouse=_connect,
     reads_files=True,
-    listed_as=lambda source: replace(source, database=os.path.abspath(source.database)),
-    claims=lambda source: bool(source.database) and not source.host and is_data(Path(source.database)),
+    listed_as=lambda source: source if source.host else replace(source, database=os.path.abspath(source.database)),
+    claims=_claims,
 )

@@ -44,9 +44,11 @@ MERGED = (
 )
 OUT_OF_MEMORY = "it needs more memory than this machine has."
 TOO_LONG = f"a row is longer than the limit of {LONGEST_ROW >> 20} MiB."
+BUCKET_ERROR = "TableError: (.*)"  # one of ours, which was raised while DuckDB was reading a bucket
 # DuckDB's messages quote rows, so each is known by a pattern and told in other words.
 CAUSES = {
     r"\AInvalid Input Error: ditto marks": MERGED,
+    rf"\A[\w ]*Error: {BUCKET_ERROR}": "{0}",
     r"Expected Number of Columns: (\d+) Found: (\d+)": RAGGED,
     r"unterminated quote": OPEN_QUOTE,
     r"Invalid unicode|invalid utf-8|UTF-16|UTF-32": NOT_UTF8,
@@ -72,6 +74,15 @@ class Shelf(NamedTuple):
 
     def keep(self, select: str) -> None:
         self.database.execute(f"CREATE OR REPLACE TABLE {self.table} AS {select}")
+
+    @contextmanager
+    def holding(self, arrow: object) -> Iterator[str]:
+        """The name under which SQL can read an Arrow table while the block runs."""
+        self.database.register("qa_arrow", arrow)
+        try:
+            yield "qa_arrow"
+        finally:
+            self.database.unregister("qa_arrow")
 
     def first_row(self, condition: str) -> int | None:
         """The number of the first row that meets the condition, counted from 1."""
@@ -105,8 +116,7 @@ def text(value: str) -> str:
 def file_argument(path: Path) -> str:
     """Just this file, though its name may hold * or [, and with no column added for a folder such as day=1."""
     argument = f"{text(glob.escape(str(path.absolute())))}, hive_partitioning = false"
-    is_zipped = path != plain_name(path) and plain_name(path).suffix.lower() != ".parquet"
-    return argument + ", compression = 'gzip'" * is_zipped
+    return argument + ", compression = 'gzip'" * (path != plain_name(path))
 
 
 @contextmanager

@@ -1,10 +1,11 @@
-"""A file, or a folder of them, as a warehouse. Each file is read when it is first needed, and once."""
+"""A file or a folder as a warehouse. Each of its tables is opened when it is first needed, and once."""
 
 from __future__ import annotations
 
-import os
+import glob
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,19 +16,25 @@ from typing import NamedTuple
 import duckdb
 
 from meta_qa.config.file_settings import Declared, FileSettings, read_settings
-from meta_qa.config.outputs import note_input
+from meta_qa.engines import missing_extra
 from meta_qa.errors import Disconnected, MetaQaError, Mistake, QueryError, TableError
+from meta_qa.grouping import group_by
+from meta_qa.integrations.duckdb.catalog import with_fields
 from meta_qa.integrations.duckdb.warehouse import CONFIG, DuckDB
 from meta_qa.integrations.files.columns import Columns
 from meta_qa.integrations.files.delimited import read_csv
 from meta_qa.integrations.files.dialect import FileDialect, Reader
+from meta_qa.integrations.files.folders import Location, list_parts, locate
 from meta_qa.integrations.files.footers import check_footer
 from meta_qa.integrations.files.json_lines import read_json
-from meta_qa.integrations.files.names import files_by_table, format_of, plain_name
-from meta_qa.integrations.files.reading import OUT_OF_MEMORY, Shelf, explained, file_argument, quoted
+from meta_qa.integrations.files.names import plain_name
+from meta_qa.integrations.files.parts import ParquetTable, read_file, read_parts
+from meta_qa.integrations.files.reading import OUT_OF_MEMORY, Shelf, explained, quoted, text
 from meta_qa.integrations.files.records import names_of
-from meta_qa.metadata import Catalog, Column, Kind, Table
-from meta_qa.warehouse import Access, Answer
+from meta_qa.integrations.files.storage import Storage
+from meta_qa.metadata import TIMES, Catalog, Column, Kind, Table
+from meta_qa.sources import Source
+from meta_qa.warehouse import Access, Answer, Wanted
 
 READERS = {"csv": read_csv, "json": read_json}
 # Once a large text file is read, DuckDB moves what exceeds a limit of memory to the temporary folder.
@@ -41,20 +48,31 @@ class Contents(NamedTuple):
     rows: int | None = None
     fault: str = ""  # why the file cannot be read
     text: Columns | None = None  # of a file that has no types of its own
+    description: str = ""
+    partitioned_by: str = ""
 
 
 class FileTable(Table):
     """Only a whole read tells a file's types, so it waits until they are asked for: --table spares the other files."""
 
     contents: Callable[[], Contents] = staticmethod(lambda: Contents(()))
+    is_delta: bool = False
 
     @classmethod
-    def unread(cls, path: Path, contents: Callable[[], Contents]) -> FileTable:
-        table, is_text = cls.__new__(cls), format_of(path) in READERS
+    def unread(cls, location: Location, contents: Callable[[], Contents]) -> FileTable:
+        table, is_text, is_delta = cls.__new__(cls), location.format in READERS, location.format == "delta"
         vars(table).update(
-            schema="main", name=plain_name(path).stem, contents=contents, is_text_file=is_text, labels={}
+            schema="main", name=location.name, contents=contents, is_text_file=is_text, is_delta=is_delta, labels={}
         )
         return table
+
+    @cached_property
+    def description(self) -> str:
+        return self.contents().description if self.is_delta else ""
+
+    @cached_property
+    def partitioned_by(self) -> str:
+        return "" if self.is_text_file else self.contents().partitioned_by
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -73,36 +91,59 @@ class FileTable(Table):
 class Files(DuckDB):
     dialect: FileDialect
 
-    def __init__(self, path: Path, options: Mapping[str, str], access: Access) -> None:
+    def __init__(self, source: Source, access: Access) -> None:
+        path, options = str(source).rstrip("/") if source.host else source.database, dict(source.options)
         if access.writable:
             raise MetaQaError(f"{path} has no place for descriptions. Keep them in a file, and pass --annotations.")
-        self._files, self._is_one_file, self.dialect = files_by_table(path), not path.is_dir(), FileDialect()
-        for paths in self._files.values():
-            for each in paths:
-                note_input(each)
-        self._options = read_settings(options, str(path))
+        parts, is_anonymous = (_switch(options, name, path) for name in ("parts", "anonymous"))
+        self._options = read_settings(options, path)
+        self._storage = _bucket(path, bool(is_anonymous)) if source.host else Storage()
+        locations, self.is_one_table = locate(self._storage, path, parts)
+        self._storage.admit(each.entry for each in locations if not each.entry.is_folder)
+        self._files = group_by(locations, lambda each: each.name.lower())  # as DuckDB tells no cases apart
+        self.dialect = FileDialect()
+        self._copies: dict[str, tuple[str, str]] = {}  # for a text file in a bucket, its copy's path and its own
         self._settings: dict[str, FileSettings] = {}
         self._contents: dict[str, Contents] = {}
-        self._reading = RLock()
+        one_at_a_time = RLock()  # a text file takes much memory to read
+        self._reading = {
+            name: one_at_a_time if first.format in READERS else RLock() for name, (first, *_) in self._files.items()
+        }
         self._is_limited: bool | None = None  # None until the limit is set, and False once it is lifted
         self._spill = TemporaryDirectory(prefix="meta-qa-")
         config = CONFIG | {"temp_directory": self._spill.name}
-        super().__init__(duckdb.connect(config=config), f"duckdb:///{os.path.abspath(path)}", access)
+        name = path if source.host else f"duckdb:///{self._storage.absolute(path)}"
+        super().__init__(duckdb.connect(config=config), name, access)
+        self._storage.attach(self.database)
         self.database.execute("SET GLOBAL python_enable_replacements = false; CREATE SCHEMA qa_cells")
 
     def catalog(self) -> Catalog:
-        return Catalog(tuple(map(self._table, self._files)))
+        return self.catalog_of(Wanted())
+
+    def catalog_of(self, wanted: Wanted) -> Catalog:
+        """A Delta table holds checks of its own, so one that cannot be opened must not pass for one with none."""
+        deltas = [first for first, *_ in self._files.values() if first.format == "delta"]
+        names = [each.name for each in deltas if wanted.table("main", each.name)]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            opened = zip(names, pool.map(self._checked, map(str.lower, names)), strict=True)
+            unread = {("main", name): contents.fault for name, contents in opened if contents.fault}
+        tables = (table for table in map(self._table, self._files) if ("main", table.name) not in unread)
+        return Catalog(tuple(tables), unread=unread)
+
+    def is_unchanged(self) -> bool:
+        """A Delta table stays at the version that was opened, and its files are never rewritten."""
+        return all(first.format == "delta" for first, *_ in self._files.values())
 
     def use_file_settings(self, settings: Sequence[tuple[str, FileSettings]]) -> None:
         for table, stated in settings:
             name = table.lower() if table.lower() in self._files else table.lower().removeprefix("main.")
             self._settings[name] = stated.over(self._settings.get(name, FileSettings()))
-        if self._is_one_file:
+        if self.is_one_table:
             self._checked(*self._files)
 
     def with_types(self, table: Table, types: Mapping[str, Declared]) -> Table:
         name = table.name.lower()
-        with self._reading:
+        with self._reading[name]:
             if not table.is_text_file or (contents := self._checked(name)).text is None:
                 return table
             with self._shelf(name) as shelf:
@@ -152,47 +193,71 @@ class Files(DuckDB):
 
     def _checked(self, name: str) -> Contents:
         """A file that cannot be read stops the command if it is the whole source."""
-        if (contents := self._read(name)).fault and self._is_one_file:
+        if (contents := self._read(name)).fault and self.is_one_table:
             raise MetaQaError(contents.fault)
         return contents
 
     def _read(self, name: str) -> Contents:
-        with self._reading:
+        with self._reading[name]:
             if name not in self._contents:
                 self._contents[name] = self._loaded(name, *self._files[name])
             return self._contents[name]
 
-    def _loaded(self, name: str, path: Path, *namesakes: Path) -> Contents:
+    def _loaded(self, name: str, location: Location, *namesakes: Location) -> Contents:
+        shown, path = location.entry.name, None
         if namesakes:
-            return Contents((), fault=f"{path.name} and {namesakes[0].name} would be one table. Rename one of them.")
-        table, settings = plain_name(path).stem, self._options.over(self._settings.get(name, FileSettings()))
+            return Contents((), fault=f"{shown} and {namesakes[0].entry.name} would be one table. Rename one of them.")
+        settings = self._options.over(self._settings.get(name, FileSettings()))
         try:
-            if not path.is_file():
-                raise MetaQaError("it is not a file. To scan a folder's files, name that folder as the source.")
+            if location.fault:
+                raise MetaQaError(location.fault)
             with self._shelf(name) as shelf:
                 try:
-                    return self._contents_of(shelf, path, table, settings)
+                    if location.format not in READERS:
+                        return self._parquet_contents(shelf, location.name, self._parquet(shelf, location))
+                    path = self._storage.on_disk(location.entry, shelf.folder)
+                    if path != Path(location.entry.path):
+                        self._copies[name] = text(glob.escape(str(path))), text(location.entry.path)
+                    return self._text_contents(shelf, path, location, settings)
                 except MetaQaError:
-                    shelf.database.execute(f"DROP VIEW IF EXISTS main.{quoted(table)}")
+                    shelf.database.execute(f"DROP VIEW IF EXISTS main.{quoted(location.name)}")
                     raise
         except Disconnected:
             raise
         except MetaQaError as error:
             if str(error) == OUT_OF_MEMORY and self._is_limited:
                 self._lift_limit()
-                return self._loaded(name, path)
+                return self._loaded(name, location)
             # Where the header can be read, each check on a column gets its own error.
-            fault = f"cannot read {path.name}: {error}"
-            names = names_of(path, settings) if format_of(path) == "csv" and path.is_file() else []
+            fault = str(error) if str(error).startswith("cannot read ") else f"cannot read {shown}: {error}"
+            names = names_of(path, settings) if path and location.format == "csv" else []
             return Contents(tuple(Column((each,), "VARCHAR", Kind.TEXT, denied=fault) for each in names), fault=fault)
 
-    def _contents_of(self, shelf: Shelf, path: Path, table: str, settings: FileSettings) -> Contents:
-        view, reader = shelf._replace(table=f"main.{quoted(table)}"), READERS.get(format_of(path) or "")
-        if reader is None:  # Parquet has its own types, and a query reads only the columns that it names
-            select = f"SELECT * FROM read_parquet({file_argument(path)})"
-            shelf.database.execute(f"CREATE VIEW {view.table} AS {select}")
-            self.dialect.readers[quoted(table)] = Reader(select, select, select)
-            return Contents(self.describe(f"SELECT * FROM {view.table}"), view.totals(["count(*)"])[0])
+    def _parquet(self, shelf: Shelf, location: Location) -> ParquetTable:
+        path = self._storage.absolute(location.entry.path)
+        if location.format == "parquet":
+            return read_file(shelf, path)
+        if location.format == "parts":
+            self._storage.admit(parts := list_parts(self._storage, location))
+            return read_parts(shelf, path, parts)
+        try:
+            from meta_qa.integrations.files.delta import read_delta
+        except ImportError as error:
+            raise missing_extra("a Delta table", "lake", error) from None
+        return read_delta(shelf, self._storage, path)
+
+    def _parquet_contents(self, shelf: Shelf, table: str, found: ParquetTable) -> Contents:
+        """Parquet has its own types, and a query reads only the columns that it names."""
+        shelf.database.execute(f"CREATE VIEW main.{quoted(table)} AS {found.select}")
+        self.dialect.readers[quoted(table)] = Reader(found.pasted, found.pasted, found.select)
+        described = shelf.database.execute(f"DESCRIBE main.{quoted(table)}").fetchall()
+        fields = (column for name, type_name, *_ in described for column in with_fields((name,), type_name))
+        columns = tuple(each._replace(description=found.descriptions.get(each.path, "")) for each in fields)
+        times = [each.name for each in columns if each.name in found.partitions and each.kind in TIMES]
+        partitioned_by = next(iter([*times, *found.partitions]), "")
+        return Contents(columns, found.rows, description=found.descriptions.get((), ""), partitioned_by=partitioned_by)
+
+    def _text_contents(self, shelf: Shelf, path: Path, location: Location, settings: FileSettings) -> Contents:
         if (
             path.stat().st_size * (1 if path == plain_name(path) else GZIP_RATIO) > LARGE_FILE
             and self._is_limited is None
@@ -202,8 +267,8 @@ class Files(DuckDB):
                 f"SET GLOBAL threads = {min(threads, THREADS)}; SET GLOBAL memory_limit = '{MEMORY}'"
             )
             self._is_limited = True
-        text = Columns(shelf, reader(shelf, path, settings), settings)
-        columns, (rows,) = self._viewed(shelf, table, text), shelf.totals(["count(*)"])
+        text = Columns(shelf, READERS[location.format](shelf, path, settings), settings)
+        columns, (rows,) = self._viewed(shelf, location.name, text), shelf.totals(["count(*)"])
         if text.cells.delimiter and settings.skip_footer != 0:
             check_footer(shelf, text.select(as_written=False), columns, rows, text.cells.footer)
         return Contents(columns, rows, text=text)
@@ -211,6 +276,7 @@ class Files(DuckDB):
     def _viewed(self, shelf: Shelf, table: str, text: Columns) -> tuple[Column, ...]:
         """Make the view through which queries see a file's cells, and describe it."""
         plain, wide, cells = text.select(as_written=False), text.select(as_written=True), text.cells.select
+        cells = cells.replace(*self._copies[table.lower()]) if table.lower() in self._copies else cells
         shelf.database.execute(f"CREATE OR REPLACE VIEW main.{quoted(table)} AS {plain} FROM {shelf.table}")
         self.dialect.readers[quoted(table)] = Reader(
             f"{plain} FROM ({cells})", f"{wide} FROM ({cells})", f"{wide} FROM {shelf.table}"
@@ -229,3 +295,20 @@ class Files(DuckDB):
                 yield Shelf(cursor, f"qa_cells.qa_file{self._numbers[name]}", Path(self._spill.name))
         except duckdb.InterruptException:
             raise Disconnected("the run was interrupted.") from None
+
+
+def _switch(options: dict[str, str], name: str, path: str) -> bool | None:
+    """Take a setting that is true or false out of the options."""
+    value = options.pop(name, None)
+    if value is not None and value.lower() not in ("true", "false"):
+        raise MetaQaError(f"{path}: {name} must be true or false.")
+    return None if value is None else value.lower() == "true"
+
+
+def _bucket(url: str, is_anonymous: bool) -> Storage:
+    try:
+        from meta_qa.integrations.files.buckets import open_bucket
+
+        return open_bucket(url, is_anonymous)
+    except ImportError as error:
+        raise missing_extra("a bucket", "lake", error) from None

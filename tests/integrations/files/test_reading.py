@@ -10,7 +10,6 @@ import duckdb
 import psycopg
 import pytest
 
-from meta_qa.errors import MetaQaError
 from meta_qa.integrations.files import warehouse as files
 from meta_qa.language import annotation_files
 from tests.integrations.files.test_sources import contents, saved, scan
@@ -160,12 +159,6 @@ def test_settings_survive_being_written_and_are_not_pushed():
     duckdb.connect("db.duckdb").execute("CREATE TABLE t (v INT)").close()
     assert meta_qa("annotate", "push", "db.duckdb", path).exit_code == 0
     assert meta_qa("annotate", "pull", "db.duckdb").stdout == 'tables:\n  main.t:\n    columns:\n      v: "Value"\n'
-
-
-def test_a_delta_folder_is_refused():
-    saved("lake/_delta_log/0.json", "{}"), saved("lake/part-0.parquet", "")
-    with pytest.raises(MetaQaError, match="is a Delta table"):
-        contents("lake")
 
 
 @pytest.mark.parametrize(

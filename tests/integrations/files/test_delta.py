@@ -1,0 +1,254 @@
+"""Delta tables as sources. deltalake writes them, and tests add by hand what only Spark would write."""
+
+import base64
+import json
+import sys
+import zlib
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+import pytest
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from pyroaring import BitMap64
+
+from meta_qa.errors import MetaQaError
+from meta_qa.integrations import connect
+from tests.integrations.files.test_parts import tables
+from tests.integrations.files.test_reading import outcomes, run
+from tests.integrations.files.test_sources import contents, saved, scan
+from tests.warehouses import meta_qa, scanned
+
+BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
+Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+WITH_VECTORS = {"delta.enableDeletionVectors": "true"}
+
+
+def field(name, type_, comment):
+    return pa.field(name, type_, metadata={"comment": comment})
+
+
+def actions(folder, kind):
+    lines = (line for log in sorted(Path(folder, "_delta_log").glob("*.json")) for line in log.read_text().splitlines())
+    return [action[kind] for action in map(json.loads, lines) if kind in action]
+
+
+def commit(folder, *added):
+    version = len(list(Path(folder, "_delta_log").glob("*.json")))
+    saved(f"{folder}/_delta_log/{version:020}.json", "\n".join(map(json.dumps, added)))
+
+
+def change_schema(folder, change, **others):
+    metadata = actions(folder, "metaData")[-1]
+    schema = json.loads(metadata["schemaString"])
+    change(schema["fields"])
+    commit(folder, {"metaData": metadata | {"schemaString": json.dumps(schema), **others}})
+
+
+def delete_by_vector(folder, file, positions, kind="u"):
+    """Delete rows as Spark does, by a bitmap in the log (i) or in a file (u)."""
+    data, name = (1681511377).to_bytes(4, "little") + BitMap64(positions).serialize(), uuid4()
+    encoded = base64.b85encode(data if kind == "i" else name.bytes, pad=True).decode()
+    encoded = encoded.translate(str.maketrans(BASE85, Z85))
+    vector = {"storageType": kind, "pathOrInlineDv": encoded, "sizeInBytes": len(data), "cardinality": len(positions)}
+    if kind == "u":
+        framed = len(data).to_bytes(4, "big") + data + zlib.crc32(data).to_bytes(4, "big")
+        saved(f"{folder}/ab/deletion_vector_{name}.bin", b"\x01" + framed)
+        vector |= {"pathOrInlineDv": f"ab{encoded}", "offset": 1}
+    removed = {"path": file["path"], "dataChange": True, "deletionTimestamp": 1}
+    commit(folder, {"remove": removed}, {"add": file | {"deletionVector": vector}})
+
+
+def as_deltalake_reads(folder):
+    found = QueryBuilder().register("t", DeltaTable(folder)).execute("SELECT * FROM t").read_all()
+    return sorted(tuple(row.values()) for row in pa.table(found).to_pylist())
+
+
+@pytest.mark.parametrize("mapping", ["none", "name", "id"])
+def test_the_comments_of_a_table_its_columns_and_their_fields_are_checks(mapping):
+    address = pa.struct([field("city", pa.string(), "@assert=[not_null]")])
+    items = pa.list_(pa.struct([field("count", pa.int64(), "@assert=[larger_than(0)]")]))
+    schema = pa.schema([field("id", pa.int64(), "Key;@assert=[not_duplicates]"), ("to", address), ("items", items)])
+    rows = [[1, 1, 2], [{"city": "Oslo"}, {"city": None}, {"city": "Rome"}], [[{"count": 0}], [{"count": 1}], None]]
+    configuration = {"delta.columnMapping.mode": mapping}
+    described = "Orders;@assert=[row_count(min=3, max=3)]"
+    write_deltalake("orders", pa.table(rows, schema=schema), description=described, configuration=configuration)
+    code, results = scanned("orders")
+    assert (code, [(each["table"], each["column"], each["status"]) for each in results]) == (
+        1,
+        [("main.orders", None, "pass"), *(("main.orders", name, "fail") for name in ("id", "to.city", "items.count"))],
+    )
+    assert "delta_scan(" in results[1]["sql"] and "version => 0" in results[1]["sql"]
+
+
+def test_rows_of_removed_files_are_gone_and_a_command_stays_at_one_version():
+    write_deltalake("t", pa.table({"id": [1, 2, 3]}))
+    DeltaTable("t").delete("id = 2")
+    DeltaTable("t").create_checkpoint()
+    with connect("t") as warehouse:
+        warehouse.catalog()
+        write_deltalake("t", pa.table({"id": [9]}), mode="overwrite")
+        assert warehouse.fetch("SELECT id FROM t").rows == [(1,), (3,)]
+        DeltaTable("t").vacuum(0, dry_run=False, enforce_retention_duration=False)
+        with pytest.raises(MetaQaError, match=r"part-.*\.parquet"):
+            warehouse.fetch("SELECT max(id) FROM t")
+    assert contents("t")[1] == [(9,)]
+
+
+@pytest.mark.parametrize("kind", ["u", "i"])
+def test_rows_in_deletion_vectors_are_gone(kind):
+    rows = pa.table({"file_row_number": range(9000), "k": [n // 3000 for n in range(9000)]})
+    write_deltalake("t", rows, partition_by="k", configuration=WITH_VECTORS)
+    _, second, third = sorted(actions("t", "add"), key=lambda each: each["path"])
+    delete_by_vector("t", second, [0, 2500, 2999], kind), delete_by_vector("t", third, range(1, 3000), kind)
+    assert sorted(contents("t")[1]) == as_deltalake_reads("t")
+    assert tables("t") == {"t": 5998}
+    with connect("t") as warehouse:
+        assert warehouse.fetch("SELECT * FROM t WHERE k = 2").rows == [(6000, 2)]
+        assert warehouse.fetch("SELECT count(*) FROM t WHERE file_row_number > 5400").rows == [(598,)]
+
+
+@pytest.mark.parametrize(("change", "cause"), [(bytes.swapcase, "damaged"), (lambda data: data[:-6], "damaged")])
+def test_a_damaged_deletion_vector_is_an_error(change, cause):
+    write_deltalake("t", pa.table({"id": range(200)}), configuration=WITH_VECTORS)
+    delete_by_vector("t", *actions("t", "add"), [ord("a")])
+    [file] = Path("t/ab").iterdir()
+    file.write_bytes(change(file.read_bytes()))
+    with pytest.raises(MetaQaError, match=cause):
+        contents("t")
+
+
+@pytest.mark.parametrize("mapping", ["name", "id"])
+def test_renamed_and_dropped_columns_follow_the_mapping(mapping):
+    marks = pa.array([[("k", {"v": 1})], None], pa.map_(pa.string(), pa.struct([("v", pa.int64())])))
+    rows = pa.table({"a": [1, 2], "b": [3, 4], "gone": [5, 6], "p": ["x", "y"], "s": [{"f": 7}, None], "m": marks})
+    write_deltalake("t", rows, partition_by="p", configuration={"delta.columnMapping.mode": mapping})
+
+    def change(fields):
+        a, b, gone, p, s, _ = fields
+        a["name"], b["name"], p["name"], s["type"]["fields"][0]["name"] = "b", "a", "q", 'new "f"'
+        gone["metadata"] = {"delta.columnMapping.id": 99, "delta.columnMapping.physicalName": "col-99"}
+
+    change_schema("t", change, partitionColumns=["q"])
+    columns, found = contents("t")
+    assert list(columns) == ["b", "a", "gone", "q", "s", 's.new "f"', "m"]
+    assert sorted(found) == [(1, 3, None, "x", {'new "f"': 7}, {"k": {"v": 1}}), (2, 4, None, "y", None, None)]
+
+
+def test_files_that_only_ids_could_match_to_columns_are_refused():
+    write_deltalake("t", pa.table({"a": [1]}), configuration={"delta.columnMapping.mode": "id"})
+    change_schema("t", lambda fields: fields[0]["metadata"].update({"delta.columnMapping.physicalName": "other"}))
+    with pytest.raises(MetaQaError, match="maps columns by id"):
+        contents("t")
+
+
+def test_older_files_take_the_columns_and_types_of_the_newest_schema():
+    write_deltalake("t", pa.table({"id": pa.array([1], pa.int32()), "s": [{"a": 1}]}))
+    later = pa.table({"id": pa.array([2], pa.int32()), "s": [{"a": 2, "b": "x"}], "note": ["n"]})
+    write_deltalake("t", later, mode="append", schema_mode="merge")
+    change_schema("t", lambda fields: fields[0].update(type="long"))
+    columns, found = contents("t")
+    assert columns["id"] == "BIGINT"
+    assert sorted(found) == [(1, {"a": 1, "b": None}, None), (2, {"a": 2, "b": "x"}, "n")]
+
+
+def test_partition_values_of_every_type_come_back():
+    values = {
+        "text": ("a b/%:=[*]'é", pa.string()),
+        "word": ("NULL", pa.string()),
+        "byte": (-1, pa.int8()),
+        "long": (2**62 + 1, pa.int64()),
+        "float": (0.5, pa.float32()),
+        "double": (0.1 + 0.2, pa.float64()),
+        "decimal": (Decimal("12.50"), pa.decimal128(20, 2)),
+        "flag": (False, pa.bool_()),
+        "day": (date(1969, 12, 31), pa.date32()),
+        "moment": (datetime(2027, 1, 2, 3, 4, 5, 6, UTC), pa.timestamp("us", "UTC")),
+        "local": (datetime(2027, 1, 2, 3, 4, 5, 6), pa.timestamp("us")),
+    }
+    rows = pa.table({"id": [1, 2], **{name: pa.array([value, None], kind) for name, (value, kind) in values.items()}})
+    write_deltalake("t", rows, partition_by=list(values))
+    assert sorted(contents("t")[1]) == [(1, *(value for value, _ in values.values())), (2, *[None] * len(values))]
+
+
+def test_a_binary_partition_value_is_read_as_deltalake_reads_it():
+    write_deltalake("t", pa.table({"id": [1], "b": [b"\x01a"]}), partition_by="b")
+    assert contents("t")[1] == as_deltalake_reads("t")
+
+
+def test_a_table_with_no_file_is_empty():
+    DeltaTable.create(
+        "t", pa.schema([field("id", pa.int64(), "@assert=[not_null]"), ("k", pa.date32())]), partition_by="k"
+    )
+    assert outcomes(scanned("t")[1]) == [("empty", 0, 0)]
+
+
+@pytest.mark.parametrize("feature", ["catalogManaged", "madeUp"])
+def test_a_reader_feature_that_is_not_supported_is_named(feature):
+    write_deltalake("t", pa.table({"id": [1]}))
+    features = {"readerFeatures": [feature], "writerFeatures": [feature]}
+    commit("t", {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}})
+    with pytest.raises(MetaQaError, match=f"(?i){feature[:7]}"):
+        contents("t")
+
+
+@pytest.mark.parametrize("path", ["../other/a.parquet", "file:///other/a.parquet", "s3://other/a.parquet"])
+def test_a_log_cannot_name_files_outside_its_folder(path):
+    write_deltalake("t", pa.table({"id": [1]}))
+    commit("t", {"add": actions("t", "add")[0] | {"path": path}})
+    with pytest.raises(MetaQaError, match="outside its folder"):
+        contents("t")
+
+
+def test_a_log_with_a_version_missing_is_an_error():
+    for _ in range(3):
+        write_deltalake("t", pa.table({"id": [1]}), mode="append")
+    Path(f"t/_delta_log/{1:020}.json").unlink()
+    with pytest.raises(MetaQaError, match="its Delta log cannot be read"):
+        contents("t")
+
+
+def test_a_folder_of_tables_relates_them_and_one_that_cannot_be_opened_is_an_error():
+    schema = pa.schema([field("customer", pa.int64(), "@assert=[related_to(customers, id)]")])
+    write_deltalake("lake/orders", pa.table([[1, 2]], schema=schema))
+    write_deltalake("lake/customers", pa.table({"id": [1]}))
+    saved(f"lake/broken/_delta_log/{0:020}.json", "{")
+    code, results = scanned("lake")
+    assert (code, sorted((each["table"], each["status"]) for each in results)) == (
+        1,
+        [("main.broken", "error"), ("main.orders", "fail")],
+    )
+    assert outcomes(scanned("lake", "--table", "orders")[1]) == [("fail", 1, 2)]
+
+
+def test_an_annotations_file_adds_to_the_comments_and_none_is_written_back():
+    write_deltalake("t", pa.table([[1, None]], schema=pa.schema([field("id", pa.int64(), "@assert=[not_null]")])))
+    results = scan("t", {"t": {"columns": {"id": "@assert=[larger_than(0)]"}}})[1]
+    assert sorted((each["check"], each["status"]) for each in results) == [
+        ("larger_than", "pass"),
+        ("not_null", "fail"),
+    ]
+    assert '"@assert=[not_null]"' in meta_qa("annotate", "pull", "t").stdout
+    done = meta_qa("annotate", "push", "t", "checks.yaml")
+    assert (done.exit_code, DeltaTable("t").version()) == (2, 0)
+    assert "descriptions cannot be written to t" in done.stderr
+
+
+def test_two_delta_tables_are_compared():
+    write_deltalake("old", pa.table({"id": [1, 2], "v": ["a", "b"]}))
+    write_deltalake("new", pa.table({"id": [1, 2], "v": ["a", "c"]}), partition_by="v")
+    code, results = run("compare", "rows", "old", "new", "--key", "id")
+    assert (code, max(each["failed"] or 0 for each in results)) == (1, 1)
+
+
+def test_without_the_extra_the_error_names_it(monkeypatch):
+    write_deltalake("t", pa.table({"id": [1]}))
+    for name in ("deltalake", "fsspec"):
+        monkeypatch.setitem(sys.modules, name, None)
+    for name in ("delta", "buckets"):
+        monkeypatch.delitem(sys.modules, f"meta_qa.integrations.files.{name}", raising=False)
+    for source in ("t", "s3://bucket/t"):
+        with pytest.raises(MetaQaError, match=r"needs the extra meta-qa\[lake\]"):
+            contents(source)
