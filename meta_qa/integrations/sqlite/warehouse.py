@@ -6,6 +6,7 @@ import os
 import re
 import sqlite3
 from functools import cache, partial
+from math import floor
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -35,6 +36,8 @@ class SQLite(PooledWarehouse[sqlite3.Connection]):
         uri = f"{Path(self.source.database).as_uri()}?{urlencode(options)}"
         connection = sqlite3.connect(uri, lock_wait, check_same_thread=False, uri=True)
         connection.create_function("regexp", 2, _search, deterministic=True)
+        # Not every build of SQLite has its mathematical functions.
+        connection.create_function("floor", 1, lambda value: value and floor(value), deterministic=True)
         connection.create_collation(BY_CODE_POINT, lambda left, right: (left > right) - (left < right))
         register(connection)
         connection.execute("PRAGMA query_only = ON")

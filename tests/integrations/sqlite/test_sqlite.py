@@ -50,6 +50,10 @@ def test_text_in_a_number_column_is_never_a_large_number_or_zero_and_typeof_find
     assert "unknown" not in str(results)
 
 
+def test_floor_passes_over_a_null(sqlite):
+    assert counts(results_of(sqlite, "REAL", "satisfies('floor(a) = 1')", [1.5, None, 2.5])) == [("fail", 2, 1)]
+
+
 def test_a_boolean_is_0_or_1(sqlite):
     assert "is not 0 or 1" in results_of(sqlite, "BOOLEAN", "one_of(true)", [1, "yes"])[0]["message"]
 
