@@ -13,9 +13,8 @@ from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer, Warehouse
 
 C = TypeVar("C")
-BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True) | dict.fromkeys(
-    ["false", "f", "no", "n", "off", "0"], False
-)
+BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True)
+BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "off", "0"), False)
 
 
 def timed_out(seconds: float) -> TableError:
@@ -149,16 +148,16 @@ class Connections(Generic[C]):
         self._idle: list[C] = []
         self._busy: list[C] = []
         self._opening = 0
-        self._refusal = ""  # why no more can be opened
+        self._refusal = ""  # the server's reason for refusing another connection
         self._cancelled = False
         self._changed = Condition()
 
     @contextmanager
     def one(self, timeout: float | None = None) -> Iterator[C]:
-        """A connection. Its query is interrupted after `timeout` seconds, and by Ctrl-C on this thread."""
+        """Lend a connection. Its query is interrupted after `timeout` seconds, and by Ctrl-C on this thread."""
         connection = self._take()
         try:
-            with nullcontext() if timeout is None else self._deadline(connection, timeout):
+            with nullcontext() if timeout is None else self._time_limit(connection, timeout):
                 yield connection
         except KeyboardInterrupt:
             self._stop(connection)
@@ -207,7 +206,7 @@ class Connections(Generic[C]):
         with self._changed:
             self._busy.remove(connection)
             if self._is_broken(connection):
-                self._refusal = ""  # its place is free again
+                self._refusal = ""  # the server may now grant another
                 with suppress(Exception):
                     self._close(connection)
             else:
@@ -219,7 +218,7 @@ class Connections(Generic[C]):
             self._interrupt(connection)
 
     @contextmanager
-    def _deadline(self, connection: C, seconds: float) -> Iterator[None]:
+    def _time_limit(self, connection: C, seconds: float) -> Iterator[None]:
         done, expired = Event(), Event()
 
         def watch() -> None:

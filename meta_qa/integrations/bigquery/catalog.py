@@ -5,25 +5,22 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from google.api_core.exceptions import NotFound
 from google.cloud.bigquery import DatasetReference
 
 from meta_qa.errors import Disconnected, MetaQaError, QueryError, did_you_mean
 from meta_qa.execution.workers import workers
 from meta_qa.integrations.bigquery import information_schema
-from meta_qa.integrations.bigquery.jobs import CALLS, LEAST_BILLED, Jobs
+from meta_qa.integrations.bigquery.jobs import CALLS, PAGE, Jobs
 from meta_qa.integrations.bigquery.shards import Family, families
-from meta_qa.integrations.bigquery.tables import Json, prefix_of, table_of
+from meta_qa.integrations.bigquery.tables import Json, prefix_of, stored_names, table_of
 from meta_qa.metadata import Catalog, Names, Table
 
 T = TypeVar("T")
 
 FEW = 50  # tables in a dataset, up to which asking for each is as quick as a query
-PAGE = 1000
 
 
 class Listing(NamedTuple):
@@ -38,7 +35,7 @@ class Listing(NamedTuple):
 class CatalogReader:
     def __init__(self, jobs: Jobs) -> None:
         self.jobs, self.client = jobs, jobs.client
-        self.crowded: set[str] = set()  # the families whose wildcard also matches a table of another kind
+        self.ambiguous: set[str] = set()  # the families whose wildcard also matches a table of another kind
         self._shards: dict[tuple[str, str, str], Json | None] = {}
 
     def catalog(self, project: str, dataset: str) -> Catalog:
@@ -58,7 +55,7 @@ class CatalogReader:
 
         with workers(CALLS, self.jobs.cancelled.set) as pool:
             if dataset:
-                listings = [self._named(project, dataset)]
+                listings = [self._required_listing(project, dataset)]
             else:
                 listings = [*filter(None, pool.map(partial(attempt, self._listing), self._datasets(project)))]
             described = {each.dataset: pool.submit(attempt, self._description, each.dataset) for each in listings}
@@ -97,8 +94,7 @@ class CatalogReader:
 
     def free_row_count(self, table: Table) -> int | None:
         """A count that is 0 only if the table or the family has no row, by free calls. `tables.list` gives none."""
-        names = [prefix_of(table) + suffix for suffix in reversed(table.shards)] or [table.name]
-        for name in names:
+        for name in reversed(stored_names(table)):
             resource = self.jobs.resource(table.database, table.schema, name) or {}
             if "numRows" not in resource:
                 return None
@@ -109,44 +105,39 @@ class CatalogReader:
     def _table(self, resource: Json, by_newest: Mapping[str, Family]) -> Table:
         family = by_newest.get(resource["tableReference"]["tableId"])
         table = table_of(resource, family.shards if family else ())
-        if family and family.is_crowded:
-            self.crowded.add(table.full_name)
+        if family and family.is_ambiguous:
+            self.ambiguous.add(table.full_name)
         if resource.get("type") == "EXTERNAL":
             self.jobs.external.add(f"{table.database}.{table.full_name}")
         return table
 
     def _description(self, project: str, dataset: str) -> str:
-        with self.jobs.calling():
-            return self.client.get_dataset(DatasetReference(project, dataset), **self.jobs.patiently).description or ""
+        return self.jobs.call(self.client.get_dataset, DatasetReference(project, dataset)).description or ""
 
     def _datasets(self, project: str) -> list[str]:
         with self.jobs.calling():
-            datasets = self.client.list_datasets(project, page_size=PAGE, **self.jobs.patiently)
+            datasets = self.client.list_datasets(project, page_size=PAGE, **self.jobs.retrying)
             return [each.dataset_id for each in datasets]
 
-    def _named(self, project: str, dataset: str) -> Listing:
+    def _required_listing(self, project: str, dataset: str) -> Listing:
         if listing := self._listing(project, dataset):
             return listing
-        raise MetaQaError(
-            f'no dataset "{dataset}" in project {project}.{did_you_mean(dataset, self._datasets(project))}'
-        )
+        hint = did_you_mean(dataset, self._datasets(project))
+        raise MetaQaError(f'no dataset "{dataset}" in project {project}.{hint}')
 
     def _listing(self, project: str, dataset: str, least: int = 2) -> Listing | None:
-        with self.jobs.calling(), suppress(NotFound):
-            items = self.client.list_tables(DatasetReference(project, dataset), page_size=PAGE, **self.jobs.patiently)
-            entries = {item.table_id: item.to_api_repr() for item in items}
-            found = families({name: entry.get("type", "TABLE") for name, entry in entries.items()}, least)
-            for family in found:
-                for suffix in family.shards[:-1]:
-                    del entries[family.prefix + suffix]
-            return Listing(project, dataset, entries, {family.prefix + family.shards[-1]: family for family in found})
-        return None
+        if (entries := self.jobs.list_tables(project, dataset)) is None:
+            return None
+        found = families({name: entry.get("type", "TABLE") for name, entry in entries.items()}, least)
+        for family in found:
+            for suffix in family.shards[:-1]:
+                del entries[family.prefix + suffix]
+        return Listing(project, dataset, entries, {family.prefix + family.shards[-1]: family for family in found})
 
     def _in_bulk(self, listing: Listing, pool: Executor) -> dict[str, Json]:
-        """As many of the tables as queries can describe. Whatever stops those, the rest can be asked for singly."""
+        """The tables that queries of INFORMATION_SCHEMA can describe. The caller asks the API for each of the rest."""
         views = information_schema.VIEWS
-        # The catalog must not use up a small budget that the checks need.
-        if len(listing.entries) <= FEW or len(views) * LEAST_BILLED > self.jobs.budget.left // 10:
+        if len(listing.entries) <= FEW or not self.jobs.can_afford(len(views)):
             return {}
 
         def rows(view: str) -> Sequence[Json]:

@@ -19,9 +19,9 @@ from meta_qa.errors import Disconnected, MetaQaError
 from meta_qa.execution.workers import workers
 from meta_qa.grouping import group_by
 from meta_qa.integrations.bigquery import information_schema
-from meta_qa.integrations.bigquery.jobs import CALLS, LEAST_BILLED, Jobs
-from meta_qa.integrations.bigquery.partitions import NULLS, STRAYS, Partitions
-from meta_qa.integrations.bigquery.tables import Json, columns_of, prefix_of, table_of
+from meta_qa.integrations.bigquery.jobs import CALLS, Jobs
+from meta_qa.integrations.bigquery.partitions import NULLS, UNPARTITIONED, Partitions
+from meta_qa.integrations.bigquery.tables import Json, stored_names, table_columns, table_of
 from meta_qa.metadata import Table
 from meta_qa.sql.fields import ROW
 from meta_qa.warehouse import Contents, Partition
@@ -41,11 +41,11 @@ def read_contents(tables: Sequence[Table], jobs: Jobs, dialect: Dialect) -> dict
     with workers(CALLS, jobs.cancelled.set) as pool:
         calls = {
             table: {name: pool.submit(_or_none, jobs.resource, table.database, table.schema, name) for name in names}
-            for table, names in zip(stored, map(_members, stored), strict=True)
+            for table, names in zip(stored, map(stored_names, stored), strict=True)
         }
         resources = {table: {name: call.result() or {} for name, call in own.items()} for table, own in calls.items()}
         probes = {
-            table: pool.submit(_or_none, _is_read_plainly, table, own, jobs, dialect)
+            table: pool.submit(_or_none, _is_fully_visible, own, jobs, dialect)
             for table, own in resources.items()
             if all(_is_tracked(each, may_stream=bool(table.shards)) for each in own.values())
         }
@@ -53,13 +53,13 @@ def read_contents(tables: Sequence[Table], jobs: Jobs, dialect: Dialect) -> dict
     found: dict[Table, Contents | None] = {}
     for (project, dataset), own in group_by(tracked, lambda table: (table.database, table.schema)).items():
         names = sorted({name for table in own for name in resources[table]})
-        listed = _or_none(_listed, project, dataset, names, jobs) or {}
+        listed = _or_none(_partition_rows, project, dataset, names, jobs) or {}
         found |= {table: _contents(table, resources[table], listed, dialect) for table in own}
     return {table: contents for table, contents in found.items() if contents}
 
 
 def _or_none(ask: Callable[..., T], *arguments: object) -> T | None:
-    """The scan's own queries report what is wrong with a table."""
+    """The answer, or None if it is refused. The scan's own queries then report what is wrong with the table."""
     try:
         return ask(*arguments)
     except Disconnected:
@@ -68,18 +68,15 @@ def _or_none(ask: Callable[..., T], *arguments: object) -> T | None:
         return None
 
 
-def _members(table: Table) -> list[str]:
-    return [prefix_of(table) + suffix for suffix in table.shards] or [table.name]
-
-
 def _is_tracked(resource: Json, *, may_stream: bool) -> bool:
+    """Whether every change to what this login reads would show in the table's metadata."""
     if resource.get("type") != "TABLE" or not {"creationTime", "lastModifiedTime", "numRows"} <= resource.keys():
         return False
-    is_tagged = any(column.hidden for column in columns_of(resource.get("schema", {}).get("fields", ())))
+    is_tagged = any(column.hidden for column in table_columns(resource))
     return not is_tagged and resource.keys().isdisjoint(UNTRACKED[may_stream:])
 
 
-def _is_read_plainly(table: Table, resources: Mapping[str, Json], jobs: Jobs, dialect: Dialect) -> bool:
+def _is_fully_visible(resources: Mapping[str, Json], jobs: Jobs, dialect: Dialect) -> bool:
     """Whether free dry runs show that this login may read all of it, under no policy. A wildcard would not tell."""
     selects = []
     for resource in resources.values():
@@ -95,9 +92,9 @@ def _chunks(items: Sequence[str]) -> list[Sequence[str]]:
     return [items[start : start + MOST_TABLES] for start in range(0, len(items), MOST_TABLES)]
 
 
-def _listed(project: str, dataset: str, names: Sequence[str], jobs: Jobs) -> dict[str, list[Json]]:
+def _partition_rows(project: str, dataset: str, names: Sequence[str], jobs: Jobs) -> dict[str, list[Json]]:
     """The rows of PARTITIONS for each table, with the login and the time."""
-    if len(_chunks(names)) * LEAST_BILLED > jobs.budget.left // 10:  # a small budget is left to the checks
+    if not jobs.can_afford(len(_chunks(names))):
         return {}
     columns = ("table_name", "partition_id", "total_rows", "total_logical_bytes", "last_modified_time")
     rows: list[Json] = []
@@ -132,11 +129,11 @@ def _contents(
                 partitions[suffix] = partitions[suffix]._replace(fingerprint="")
     elif table.partitioned_by:
         by_name = group_by(rows, lambda row: row["partition_id"] or "")
-        # Rows that have no partition time yet are filed under STRAYS, though their time is NULL.
-        strange = by_name.keys() - (() if table.pseudo_columns else (NULLS, STRAYS))
-        if any(row["total_rows"] for name in strange if not _is_number(name) for row in by_name[name]):
+        # Rows that have no partition time yet are filed under UNPARTITIONED, though their time is NULL.
+        unexpected = by_name.keys() - (() if table.pseudo_columns else (NULLS, UNPARTITIONED))
+        if any(row["total_rows"] for name in unexpected if not _is_number(name) for row in by_name[name]):
             return None
-        names = [name for name in by_name if name not in strange or _is_number(name)]
+        names = [name for name in by_name if name not in unexpected or _is_number(name)]
         partitioning = Partitions(table, newest, names, dialect)
         partitions = {name: _partition(by_name[name], partitioning.period(name)) for name in names}
         # An expired partition leaves queries at once, and the metadata days later.
@@ -156,7 +153,7 @@ def _contents(
 
 
 def _partition(rows: Sequence[Json], period: tuple[datetime, datetime] | None, *more: object) -> Partition:
-    """A deletion may leave a partition's time as it was, so its rows and bytes count too."""
+    """A deletion may leave a partition's time as it was, so rows and bytes count too."""
     facts = [[row[key] for key in ("last_modified_time", "total_rows", "total_logical_bytes")] for row in rows]
     is_known = all(None not in each for each in facts)
     fingerprint = _digest(sorted(map(str, facts)), *more) if is_known else ""
@@ -164,7 +161,7 @@ def _partition(rows: Sequence[Json], period: tuple[datetime, datetime] | None, *
 
 
 def _definition(resource: Json) -> object:
-    columns = [(each.path, each.type) for each in columns_of(resource.get("schema", {}).get("fields", ()))]
+    columns = [(each.path, each.type) for each in table_columns(resource)]
     return resource["creationTime"], columns, [resource.get(key) for key in LAYOUT]
 
 

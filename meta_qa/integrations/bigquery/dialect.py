@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 EXACT_TYPES = (("NUMERIC", 29, 9), ("BIGNUMERIC", 38, 38))  # with their digits before and after the point
 PERIODS = ("YEAR", "MONTH", "DAY", "HOUR")
-KEPT_AS_TEXT = TIMES | {Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME}  # equal just when their texts are
+KEPT_AS_TEXT = TIMES | {Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME}  # kinds whose values are equal if their texts are
 
 
 class BigQueryDialect(Dialect):
@@ -98,7 +98,7 @@ class BigQueryDialect(Dialect):
         return sql.cast(sql.cast(field.sql, "BYTES"), "STRING") if field.data_type.collation else field.sql
 
     def key(self, field: Field) -> Tree:
-        """Never the bare column, whose declared key the optimiser may take on trust."""
+        """The value as an expression. On a bare column, the optimiser trusts a declared key and may drop the test."""
         if field.kind is Kind.INTEGER:
             return sql.parenthesised(exp.BitwiseNot(this=field.sql))
         if field.kind is Kind.TEXT:

@@ -13,8 +13,8 @@ from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError, br
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/drive.readonly"]
 CLIENT_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)  # those of `requests` are OSErrors
 NETWORK_ERRORS = (OSError, TransportError)
-PASSING = re.compile(r"(job)?(rateLimitExceeded|backendError|internalError)|badGateway", re.IGNORECASE)
-ODD_SHARD = re.compile(r"\w+ cannot be queried through prefix|Wildcard matched|Cannot read ([\w-]+ )?field (of type|')")
+TRANSIENT = re.compile(r"(job)?(rateLimitExceeded|backendError|internalError)|badGateway", re.IGNORECASE)
+BAD_SHARD = re.compile(r"\w+ cannot be queried through prefix|Wildcard matched|Cannot read ([\w-]+ )?field (of type|')")
 OF_WILDCARDS = re.compile(r"wildcard|through prefix", re.IGNORECASE)
 DRIVE = re.compile(r"Drive credentials|access Google Drive|read the spreadsheet\. Error code: PERMISSION_DENIED")
 NOISE = re.compile(r"^[A-Z]+ https?://\S+ | (at \[|\[at )\d+:\d+\]")
@@ -31,11 +31,11 @@ def reason_of(error: BaseException) -> str:
     return str(details[0].get("reason", "")) if details and isinstance(details[0], dict) else ""
 
 
-def is_passing(error: BaseException) -> bool:
-    """Whether the service was only busy or unwell."""
+def is_transient(error: BaseException) -> bool:
+    """Whether the service was only busy or briefly down, so that trying again may work."""
     code, reason = getattr(error, "code", 0), reason_of(error)
     # The client gives 500 to a failed job whose reason it does not know.
-    return code in (429, 502, 503, 504) or bool(PASSING.fullmatch(reason) if reason else code == 500)
+    return code in (429, 502, 503, 504) or bool(TRANSIENT.fullmatch(reason) if reason else code == 500)
 
 
 def login_failure(error: BaseException) -> Disconnected:
@@ -62,7 +62,7 @@ def failure(error: BaseException, *, has_read: bool = False) -> MetaQaError:
         return login_failure(error)
     if not isinstance(error, GoogleAPICallError):
         return Disconnected(f"cannot reach BigQuery ({type(error).__name__}). Check the network and any proxy.")
-    if is_passing(error):
+    if is_transient(error):
         return TableError(f"BigQuery stayed busy or unavailable: {message}. Try again, perhaps with fewer --jobs.")
     if "bigquery.jobs.create" in message:
         return MetaQaError(f"{message}. Grant roles/bigquery.jobUser there, or add ?billing_project= to the source.")
@@ -88,8 +88,8 @@ def failure(error: BaseException, *, has_read: bool = False) -> MetaQaError:
             f"{message}. Add @window=3 with that column as @time_column, or a @where that holds it against a constant "
             "(target_where= for the target of related_to)."
         )
-    if ODD_SHARD.match(message) or OF_WILDCARDS.search(message):
-        cause = "BigQuery refused the wildcard" if has_read and not ODD_SHARD.match(message) else message
+    if BAD_SHARD.match(message) or OF_WILDCARDS.search(message):
+        cause = "BigQuery refused the wildcard" if has_read and not BAD_SHARD.match(message) else message
         return WildcardError(f"{cause}. Add a @window of at most 1,000 days, so that its shards can be read by name.")
     if has_read:
         kind = DATA_FAULTS.match(message)

@@ -29,13 +29,13 @@ COMPARISONS: dict[type[exp.Expr], Callable[[str, str], bool]] = {
 
 
 class Families:
-    """The dialect marks each mention of a family. Its source is chosen when the whole statement is written."""
+    """The dialect marks each mention of a family. Wildcard or union is chosen when the statement is written."""
 
     def __init__(self, reader: CatalogReader) -> None:
         self.reader = reader
         self.known: dict[str, Table] = {}
-        self._offered: dict[str, set[tuple[str, bool, str]] | None] = {}  # by each wildcard; None if it is refused
-        self._clashes: dict[Sql, str] = {}  # by union
+        self._offered: dict[str, set[tuple[str, bool, str]] | None] = {}  # each wildcard's columns, or None if refused
+        self._clashes: dict[Sql, str] = {}  # for a union, why its shards cannot be read together
         self._with_wildcards: dict[str, Tree] = {}  # statements by their text, before their sources were chosen
 
     def mark(self, select: exp.Select, family: Table) -> None:
@@ -60,7 +60,7 @@ class Families:
         return tree
 
     def require_one_type(self, query: str) -> None:
-        """A union would turn a column of two types into a third, or fail without naming the shard."""
+        """Refuse a union in which a column has two types. BigQuery would convert it, or not name the shard."""
         for union, reason in list(self._clashes.items()):
             if f"({union})" in query:
                 raise QueryError(reason)
@@ -76,7 +76,7 @@ class Families:
         if not self._wildcard_serves(key, columns):
             source = self._union(family, columns, _window(family, select), with_others=bool(stars))
         is_wildcard = source is None
-        if is_wildcard and family.full_name in self.reader.crowded:
+        if is_wildcard and family.full_name in self.reader.ambiguous:
             source = _narrow_wildcard(family, _window(family, select))
         if source is not None:
             mention.replace(exp.Table(this=exp.Var(this=f"({source})"), alias=exp.TableAlias(this=sql.bare(alias))))
@@ -85,31 +85,31 @@ class Families:
         return is_wildcard
 
     def _wildcard_serves(self, key: str, columns: Sequence[Column]) -> bool:
-        """A wildcard has the columns of the table that was created last, which may be an old day's."""
+        """Whether the wildcard has these columns. It has those of the table created last, which may be an old day's."""
         family = self.known[key]
         if key not in self._offered:
             self._offered[key] = self._columns_offered(family)
         offered, names = self._offered[key], {column.path[0] for column in columns}
-        needed = {unions.shape(column) for column in family.columns if column.path[0] in names}
+        needed = {unions.signature(column) for column in family.columns if column.path[0] in names}
         return offered is not None and needed <= offered
 
     def _columns_offered(self, family: Table) -> set[tuple[str, bool, str]] | None:
-        """Ask a free dry run, since the catalog does not show all that rules a wildcard out."""
+        """The wildcard's columns, or None if BigQuery refuses it. Only a dry run shows every reason for that."""
         if not family.name.endswith("*"):
             return None
-        name = f"{prefix_of(family)}{_century(family) if family.full_name in self.reader.crowded else ''}*"
-        probe = exp.Select(expressions=[exp.Star()], from_=exp.From(this=_table(family, name)))
+        name = f"{prefix_of(family)}{_century(family) if family.full_name in self.reader.ambiguous else ''}*"
+        probe = exp.Select(expressions=[exp.Star()], from_=exp.From(this=unions.table_node(family, name)))
         try:
-            return set(map(unions.shape, columns_of(self.reader.jobs.estimate(probe.sql("bigquery")).fields)))
+            return set(map(unions.signature, columns_of(self.reader.jobs.estimate(probe.sql("bigquery")).fields)))
         except QueryError:
             return None
         except MetaQaError:  # we may run no job at all, and an export needs none
-            return set(map(unions.shape, family.columns))
+            return set(map(unions.signature, family.columns))
 
     def _union(
         self, family: Table, columns: Sequence[Column], suffixes: Sequence[str], *, with_others: bool
     ) -> Sql | None:
-        """None where there can be no union, so that the wildcard is sent and BigQuery says what is wrong."""
+        """These shards as a union. If there can be none, the caller sends the wildcard, and BigQuery says why."""
         if len(suffixes) > MOST_TABLES:
             return None
         with suppress(MetaQaError):
@@ -119,7 +119,7 @@ class Families:
                     every = (column for column in family.columns if len(column.path) == 1)
                     columns = [each for each in every if each in columns or not unions.clash(family, [each], shards)]
                 pseudo = [column for column in family.pseudo_columns if column != SUFFIX]
-                text = unions.union(family, [*columns, *pseudo], shards, lambda shard: _table(family, shard.name))
+                text = unions.union(family, [*columns, *pseudo], shards)
                 text = text if suffixes else Sql(f"{text} WHERE FALSE")
                 if reason := unions.clash(family, columns, shards):
                     self._clashes[text] = reason
@@ -131,11 +131,8 @@ def _mentions(tree: Tree) -> list[exp.Table]:
     return [node for node in tree.find_all(exp.Table) if FAMILY in node.meta]
 
 
-def _table(family: Table, name: str) -> exp.Table:
-    return exp.Table(this=sql.quoted(name), db=sql.quoted(family.schema), catalog=sql.quoted(family.database))
-
-
 def _century(family: Table) -> str:
+    """The digits that every shard's suffix starts with, by which a wildcard can leave other tables out."""
     return "20" if family.shards[0] > "2" else ""
 
 
@@ -144,7 +141,7 @@ def _narrow_wildcard(family: Table, suffixes: Sequence[str]) -> Sql:
     century, short = _century(family), sql.own_column(SUFFIX.name)
     suffix = sql.named(sql.call("CONCAT", sql.text(century), short), SUFFIX.name)
     others = [sql.named(sql.own_column(each.name), each.name) for each in family.pseudo_columns if each != SUFFIX]
-    source = exp.From(this=_table(family, f"{prefix_of(family)}{century}*"))
+    source = exp.From(this=unions.table_node(family, f"{prefix_of(family)}{century}*"))
     # Only constant bounds on the bare suffix are sure to skip shards.
     ends = [sql.text(each.removeprefix(century)) for each in (*suffixes[:1], *suffixes[-1:])]
     span = exp.Between(this=short.copy(), low=ends[0], high=ends[1]) if ends else exp.false()

@@ -25,7 +25,7 @@ TYPE_PARTS = re.compile(r"`[^`]*`|'(?:\\.|[^'\\])*'|\"(?:\\.|[^\"\\])*\"|[<>(),]
 
 
 def query(project: str, dataset: str, view: str, names: Iterable[str], values: Sequence[sql.Tree] = ()) -> str:
-    """A view's rows for these tables, which leaves out a family's older shards."""
+    """The query for one view's rows about these tables. Naming them leaves out a family's older shards."""
     source = exp.Table(
         this=exp.Var(this=f"INFORMATION_SCHEMA.{view}"), db=sql.quoted(dataset), catalog=sql.quoted(project)
     )
@@ -85,7 +85,7 @@ def _described(rows: Mapping[str, Sequence[Json]], parents: Mapping[str, Json]) 
 
 
 def _unquoted(literal: str) -> str:
-    """GoogleSQL's escapes are Python's. A character beyond the first plane may come as two of them."""
+    """The text of a string literal. Its escapes are Python's, and an emoji may come as a pair of them."""
     return str(ast.literal_eval(literal)).encode("utf-16", "surrogatepass").decode("utf-16")
 
 

@@ -16,7 +16,7 @@ from google.cloud.bigquery import Client, DatasetReference, QueryJob, QueryJobCo
 
 from meta_qa.errors import Disconnected, QueryError
 from meta_qa.execution.workers import workers
-from meta_qa.integrations.bigquery.failures import CLIENT_ERRORS, NETWORK_ERRORS, failure, is_passing, reason_of
+from meta_qa.integrations.bigquery.failures import CLIENT_ERRORS, NETWORK_ERRORS, failure, is_transient, reason_of
 from meta_qa.integrations.bigquery.tables import Json
 from meta_qa.integrations.connections import timed_out
 from meta_qa.warehouse import Access, Answer
@@ -29,11 +29,14 @@ LEAST_BILLED = 10 * MIB  # for each table that a query names
 FIRST_GUESS = 2**30  # the first cap of a job whose cost is unknown
 FIRST_PAUSE, PATIENCE = 0.25, 120.0  # seconds before a second try, and until we give up
 REQUEST_TIMEOUT = 60.0
+PAGE = 1000  # items of a list in one request
 LEAST_PATIENCE = 5.0  # seconds that a request may take under the shortest timeout
 
 
 class Estimate(NamedTuple):
-    bytes: int  # the least, if it is not known
+    """What a dry run says of a query."""
+
+    bytes: int  # that it would bill, or a lower bound if that is not known
     is_known: bool
     location: str | None
     fields: list[Json]  # of its result
@@ -54,15 +57,15 @@ class Jobs:
         self._retry = Retry(self._is_worth_repeating, FIRST_PAUSE, maximum=8, timeout=patience)
         if self.timeout:
             _limit_requests(client, patience)
-        self.patiently: dict[str, Any] = {"retry": self._retry, "timeout": REQUEST_TIMEOUT}  # for any call
+        self.retrying: dict[str, Any] = {"retry": self._retry, "timeout": REQUEST_TIMEOUT}  # arguments for any call
 
     def _is_worth_repeating(self, error: Exception) -> bool:
-        is_blip = self.has_answered and isinstance(error, NETWORK_ERRORS)
-        return (is_blip or is_passing(error)) and not self.cancelled.is_set()
+        is_network_glitch = self.has_answered and isinstance(error, NETWORK_ERRORS)
+        return (is_network_glitch or is_transient(error)) and not self.cancelled.is_set()
 
     @contextmanager
     def calling(self, *, has_read: bool = False) -> Iterator[None]:
-        """Around calls of the client, whose exceptions become ours."""
+        """Turn the client's exceptions in this block into ours."""
         self._stop_if_cancelled()
         try:
             yield
@@ -76,13 +79,30 @@ class Jobs:
         with workers(CALLS, self.cancelled.set) as pool:
             return dict(zip(distinct, pool.map(call, distinct), strict=True))
 
+    def call(self, method: Callable[..., T], *arguments: Any) -> T:
+        """Call a method of the client, and try again while the service is busy."""
+        with self.calling():
+            return method(*arguments, **self.retrying)
+
     def resource(self, project: str, dataset: str, name: str) -> Json | None:
         """The API's JSON for a table, or None if there is no such table."""
         with self.calling(), suppress(NotFound):
-            return self.client.get_table(DatasetReference(project, dataset).table(name), **self.patiently).to_api_repr()
+            return self.client.get_table(DatasetReference(project, dataset).table(name), **self.retrying).to_api_repr()
         return None
 
+    def list_tables(self, project: str, dataset: str) -> dict[str, Json] | None:
+        """The API's short JSON for each table of a dataset, by name, or None if there is no such dataset."""
+        with self.calling(), suppress(NotFound):
+            items = self.client.list_tables(DatasetReference(project, dataset), page_size=PAGE, **self.retrying)
+            return {item.table_id: item.to_api_repr() for item in items}
+        return None
+
+    def can_afford(self, queries: int) -> bool:
+        """Whether so many queries of metadata take at most a tenth of the budget, which is meant for the checks."""
+        return queries * LEAST_BILLED <= self.budget.left // 10
+
     def estimate(self, query: str) -> Estimate:
+        """What a dry run says of the query. Each query gets only one."""
         if query not in self._estimates:
             self._estimates[query] = self._dry_run(query)
         return self._estimates[query]
@@ -90,7 +110,7 @@ class Jobs:
     def _dry_run(self, query: str) -> Estimate:
         with self.calling():
             config = QueryJobConfig(dry_run=True, use_query_cache=False)
-            job = self.client.query(query, config, job_retry=None, **self.patiently)
+            job = self.client.query(query, config, job_retry=None, **self.retrying)
             if job.error_result:
                 job.result(job_retry=None)
         if job.statement_type not in ("SELECT", None):
@@ -115,21 +135,21 @@ class Jobs:
         estimate = self.estimate(query)
         least, exact = estimate.bytes, estimate.is_known
         # A table may grow after its dry run. A job that is over its cap fails for free, and gets a larger one.
-        wish = least + least // 8 + LEAST_BILLED if exact else max(2 * least, FIRST_GUESS)
+        wanted_cap = least + least // 8 + LEAST_BILLED if exact else max(2 * least, FIRST_GUESS)
         while True:
-            with self.budget.cap(least, wish, exact=exact) as cap, self.calling(has_read=True):
+            with self.budget.cap(least, wanted_cap, exact=exact) as cap, self.calling(has_read=True):
                 try:
                     job = self._retry(self._run)(query, estimate, cap)
                 except GoogleAPICallError as error:
                     if reason_of(error) != "bytesBilledLimitExceeded":
                         raise
-                    least, wish, exact = cap + 1, 8 * cap, False
+                    least, wanted_cap, exact = cap + 1, 8 * cap, False
                     continue
-                rows = job.result(job_retry=None, **self.patiently)
+                rows = job.result(job_retry=None, **self.retrying)
                 return Answer([field.name for field in rows.schema], [tuple(row) for row in rows])
 
     def _run(self, query: str, estimate: Estimate, cap: int) -> QueryJob:
-        """A job that has succeeded, and is paid for."""
+        """Run the query as a job that may bill at most `cap`, wait for it, and take its cost from the budget."""
         self._stop_if_cancelled()
         name = f"meta_qa_{uuid4().hex}"
         try:
@@ -148,7 +168,7 @@ class Jobs:
         return job
 
     def _pay(self, billed: int | None, at_most: int) -> None:
-        """Where BigQuery does not say what a job billed, the most that it can have is gone from the budget."""
+        """Take a job's cost from the budget. If BigQuery does not say what it billed, assume the most."""
         self.bills.append(billed or 0)
         self.budget.spend(at_most if billed is None else billed)
 
@@ -157,9 +177,9 @@ class Jobs:
         if self.timeout:
             config.job_timeout_ms = ceil(self.timeout * 1000)  # so that the job ends even if we are killed
         try:
-            return self.client.query(query, config, name, location=location, job_retry=None, **self.patiently)
+            return self.client.query(query, config, name, location=location, job_retry=None, **self.retrying)
         except Conflict:  # an earlier try arrived after all
-            return cast("QueryJob", self.client.get_job(name, location=location, **self.patiently))
+            return cast("QueryJob", self.client.get_job(name, location=location, **self.retrying))
 
     def _wait(self, job: QueryJob) -> None:
         started = monotonic()
@@ -169,7 +189,7 @@ class Jobs:
                 raise timed_out(self.timeout)
             self.cancelled.wait(min(0.1 + waited / 10, 2))
             self._stop_if_cancelled()
-            job.reload(**self.patiently)
+            job.reload(**self.retrying)
 
     def _abandon(self, name: str, estimate: Estimate, cap: int, cause: BaseException) -> None:
         """Cancel a job that may be running. BigQuery may bill it all the same."""
@@ -199,5 +219,5 @@ def _is_masked(job: QueryJob) -> bool:
 
 
 def _statistics(job: QueryJob) -> Any:
-    """The client has no property for these."""
+    """A job's statistics as JSON, as the client has no property for those on policies and accuracy."""
     return job._properties.get("statistics", {})

@@ -35,7 +35,7 @@ def client_for(source: Source) -> bigquery.Client:
     endpoint = f"http://{emulator}" if emulator and "://" not in emulator else emulator
     return bigquery.Client(
         source.options.get("billing_project") or source.host,
-        AnonymousCredentials() if emulator else _logged_in(source),  # type: ignore[no-untyped-call]
+        AnonymousCredentials() if emulator else _fresh_credentials(source),  # type: ignore[no-untyped-call]
         client_options={"api_endpoint": endpoint or None},
         location=source.options.get("location"),
         default_query_job_config=bigquery.QueryJobConfig(labels=LABELS),
@@ -43,7 +43,7 @@ def client_for(source: Source) -> bigquery.Client:
     )
 
 
-def _logged_in(source: Source) -> Credentials:
+def _fresh_credentials(source: Source) -> Credentials:
     try:
         credentials = credentials_for(source)
         credentials.refresh(Request())
@@ -53,15 +53,11 @@ def _logged_in(source: Source) -> Credentials:
 
 
 def credentials_for(source: Source) -> Any:
-    """Those of the key file, or else the application's default ones, perhaps acting as a service account."""
+    """The credentials of the key file, or else the default ones. With `impersonate`, they act as that account."""
     path, target = source.options.get("credentials_path"), source.options.get("impersonate")
-    own = _from_key_file(os.path.expanduser(path)) if path else _default()
-    return impersonated_credentials.Credentials(own, target, SCOPES) if target else own  # type: ignore[no-untyped-call]
-
-
-def _default() -> Any:
     with warnings.catch_warnings(action="ignore"):  # about a quota project, which BigQuery does not need
-        return google.auth.default(SCOPES)[0]
+        own = _from_key_file(os.path.expanduser(path)) if path else google.auth.default(SCOPES)[0]
+    return impersonated_credentials.Credentials(own, target, SCOPES) if target else own  # type: ignore[no-untyped-call]
 
 
 def _from_key_file(path: str) -> Any:

@@ -1,4 +1,4 @@
-"""Whether the tags in the catalog explain all the masking that a job reports."""
+"""Finds out whether the only masked columns that a job read are those that the catalog shows as tagged."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from meta_qa.metadata import Kind, Table
 from meta_qa.sql import Sql, Tree
 from meta_qa.sql.fields import field_of
 
-NULLS, STRAYS = "__NULL__", "__UNPARTITIONED__"  # the second has the values that lie outside every partition
+NULLS, UNPARTITIONED = "__NULL__", "__UNPARTITIONED__"  # the second has the values that lie outside every partition
 FORMATS = {"YEAR": "%Y", "MONTH": "%Y%m", "DAY": "%Y%m%d", "HOUR": "%Y%m%d%H"}
 LONGEST = {"YEAR": 366 * 24, "MONTH": 31 * 24, "DAY": 24, "HOUR": 1}  # hours
 FIRST, END = datetime(1960, 1, 1, tzinfo=UTC), datetime(2160, 1, 1, tzinfo=UTC)  # of the times that have partitions
@@ -31,10 +31,10 @@ class Partitions:
         self.unit = "DAY" if table.shards else resource.get("timePartitioning", {}).get("type", "DAY")
         span = resource["rangePartitioning"]["range"] if self.field.kind is Kind.INTEGER else {}
         self.first, self.end, self.step = (int(span.get(key, 0)) for key in ("start", "end", "interval"))
-        self.ordered = sorted((name for name in names if name not in (NULLS, STRAYS)), key=int)
+        self.ordered = sorted((name for name in names if name not in (NULLS, UNPARTITIONED)), key=int)
 
     def period(self, name: str) -> tuple[datetime, datetime] | None:
-        if self.step or name in (NULLS, STRAYS):
+        if self.step or name in (NULLS, UNPARTITIONED):
             return None
         start = self._start(name)
         return start, self._start((start + timedelta(hours=LONGEST[self.unit])).strftime(FORMATS[self.unit]))
@@ -48,17 +48,17 @@ class Partitions:
             name = sql.cast(sql.minus(value, past_start), "STRING")
         else:
             name = sql.call("FORMAT_TIMESTAMP", sql.text(FORMATS[self.unit]), sql.call("TIMESTAMP", value))
-        unnamed = [(sql.is_null(value), sql.text(NULLS)), (self._is_stray(), sql.text(STRAYS))]
+        unnamed = [(sql.is_null(value), sql.text(NULLS)), (self._is_unpartitioned(), sql.text(UNPARTITIONED))]
         return self.dialect.write(sql.choice(*unnamed, otherwise=name))
 
     def filter(self, names: Collection[str]) -> Sql:
-        """Only constant bounds on the bare column are sure to prune, so each run of neighbours is one range."""
-        places = [place for place, name in enumerate(self.ordered) if name in names]
-        gaps = [(before, after) for before, after in pairwise(places) if after > before + 1]
+        """A range for each run of adjacent partitions, as only constant bounds on the bare column are sure to prune."""
+        positions = [position for position, name in enumerate(self.ordered) if name in names]
+        gaps = [(before, after) for before, after in pairwise(positions) if after > before + 1]
         gaps = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[: MOST_RANGES - 1])
-        ends = [*places[:1], *(place for gap in gaps for place in gap), *places[-1:]]
+        ends = [*positions[:1], *(position for gap in gaps for position in gap), *positions[-1:]]
         ranges = [self._range(self.ordered[low : high + 1]) for low, high in zip(ends[::2], ends[1::2], strict=True)]
-        ranges += [self._is_stray()] if STRAYS in names else []
+        ranges += [self._is_unpartitioned()] if UNPARTITIONED in names else []
         return self.dialect.write(sql.any_of([*ranges, sql.is_null(self.field.sql) if NULLS in names else None]))
 
     def any_range(self) -> Tree:
@@ -77,6 +77,6 @@ class Partitions:
         end = self._constant(last[1] if last else min(int(names[-1]) + self.step, self.end))
         return sql.all_of([exp.GTE(this=self.field.sql, expression=low), exp.LT(this=self.field.sql, expression=end)])
 
-    def _is_stray(self) -> Tree:
+    def _is_unpartitioned(self) -> Tree:
         low, end = map(self._constant, (self.first, self.end) if self.step else (FIRST, END))
         return sql.any_of([exp.LT(this=self.field.sql, expression=low), exp.GTE(this=self.field.sql, expression=end)])

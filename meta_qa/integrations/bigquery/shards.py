@@ -14,7 +14,7 @@ DATED = re.compile(r"(.*\D)((?:19|20)[0-9]{6})")
 class Family(NamedTuple):
     prefix: str
     shards: list[str]  # suffixes, oldest first
-    is_crowded: bool  # its wildcard also matches a view, or a table that may have other columns
+    is_ambiguous: bool  # its wildcard also matches a view, or a table that may have other columns
 
 
 def families(types: Mapping[str, str], least: int = 2) -> list[Family]:
@@ -27,13 +27,13 @@ def families(types: Mapping[str, str], least: int = 2) -> list[Family]:
         else:
             undated.append(name)
 
-    def is_crowded(prefix: str) -> bool:
+    def is_ambiguous(prefix: str) -> bool:
         # A wildcard has the columns of the newest table that it matches. Google Analytics' intraday ones are alike.
-        strangers = days.keys() - {prefix, f"{prefix}intraday_"}
-        return any(name.startswith(prefix) for name in (*undated, *strangers))
+        other_prefixes = days.keys() - {prefix, f"{prefix}intraday_"}
+        return any(name.startswith(prefix) for name in (*undated, *other_prefixes))
 
     return [
-        Family(prefix, sorted(shards), is_crowded(prefix)) for prefix, shards in days.items() if len(shards) >= least
+        Family(prefix, sorted(shards), is_ambiguous(prefix)) for prefix, shards in days.items() if len(shards) >= least
     ]
 
 

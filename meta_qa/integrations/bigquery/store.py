@@ -23,7 +23,8 @@ TYPES = {"text": "STRING", "integer": "INT64", "float": "FLOAT64", "time": "TIME
 PATIENCE = 60  # seconds for which a request is tried again. The client's own ten minutes would hold up the report
 RETRY = bigquery.DEFAULT_RETRY.with_timeout(PATIENCE)
 RETRY_JOB = DEFAULT_JOB_RETRY.with_timeout(PATIENCE)
-ATTEMPTS = 3  # of a transaction that gave way to another
+QUERY_LIMITS: dict[str, Any] = {"api_timeout": PATIENCE, "wait_timeout": 10 * PATIENCE, "job_retry": RETRY_JOB}
+ATTEMPTS = 3  # of a transaction that is aborted by a concurrent one
 
 
 class BigQueryStore(Database):
@@ -60,14 +61,7 @@ class BigQueryStore(Database):
         parameters = [_parameter(f"p{number}", value) for number, value in enumerate(values)]
         config = bigquery.QueryJobConfig(default_dataset=self.dataset, query_parameters=parameters)
         with self.explained():
-            found = self.client.query_and_wait(
-                named,
-                job_config=config,
-                api_timeout=PATIENCE,
-                wait_timeout=10 * PATIENCE,
-                retry=RETRY,
-                job_retry=RETRY_JOB,
-            )
+            found = self.client.query_and_wait(named, job_config=config, retry=RETRY, **QUERY_LIMITS)
             return [row.values() for row in found]
 
     @contextmanager

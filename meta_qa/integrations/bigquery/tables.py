@@ -1,4 +1,4 @@
-"""From the API's JSON for a table to our Table."""
+"""Turns the JSON that BigQuery's API gives for a table into our Table."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 from meta_qa.datatypes import DataType
 from meta_qa.integrations.bigquery.types import TYPES
-from meta_qa.metadata import TIMES, Column, ForeignKey, Kind, Table
+from meta_qa.integrations.catalogs import Assembler
+from meta_qa.metadata import TIMES, Column, Kind, Table
 
 Json: TypeAlias = dict[str, Any]
 
@@ -17,7 +18,7 @@ TABLE_TYPES = {"VIEW": "view", "MATERIALIZED_VIEW": "materialized view", "EXTERN
 OWN_LABELS = ("qa_status", "qa_last_scan")  # which `publish` writes
 COLLATED = " COLLATE "
 
-# The suffix is text, and means a day.
+# A shard's suffix is text, but checks read it as a date.
 SUFFIX = Column(("_TABLE_SUFFIX",), "STRING as YYYYMMDD", Kind.DATE)
 BY_PERIOD = "TIMESTAMP by "  # and HOUR, DAY, MONTH or YEAR: the start of an ingestion-time partition
 STREAMED = "partition time with a streaming buffer"  # a type, whose argument is the buffer's `oldestEntryTime`
@@ -26,7 +27,7 @@ STREAMED = "partition time with a streaming buffer"  # a type, whose argument is
 def table_of(resource: Json, shards: Sequence[str] = ()) -> Table:
     """A table or, given the suffixes of its `shards`, the family of which it is the newest."""
     reference, keys = resource["tableReference"], resource.get("tableConstraints") or {}
-    columns = tuple(columns_of(resource.get("schema", {}).get("fields", ())))
+    columns = table_columns(resource)
     partitioned_by, pseudo_columns = _partitioning(resource)
     hive = resource.get("externalDataConfiguration", {}).get("hivePartitioningOptions", {})
     settings = (resource, resource.get("timePartitioning", {}), hive)
@@ -40,24 +41,34 @@ def table_of(resource: Json, shards: Sequence[str] = ()) -> Table:
     spelt = {column.name.casefold(): column.name for column in columns + pseudo_columns}
     partitioned_by = spelt.get(partitioned_by.casefold(), "")
     is_counted = "numRows" in resource and resource.get("type") not in TABLE_TYPES and not shards
-    return Table(
+    found, name = Assembler(), reference["tableId"]
+    found.columns[name] += columns
+    found.primary_keys[name] = keys.get("primaryKey", {}).get("columns", ())
+    for key in keys.get("foreignKeys", ()):
+        pairs = key["columnReferences"]
+        own, theirs = [pair["referencingColumn"] for pair in pairs], [pair["referencedColumn"] for pair in pairs]
+        found.add_foreign_key(name, own, "{datasetId}.{tableId}".format_map(key["referencedTable"]), theirs)
+    return found.table(
+        name,
         reference["datasetId"],
-        f"{reference['tableId'].removesuffix(shards[-1])}*" if shards else reference["tableId"],
-        columns,
-        resource.get("description") or "",
+        f"{name.removesuffix(shards[-1])}*" if shards else name,
+        resource.get("description"),
         TABLE_TYPES.get(resource.get("type", ""), "table"),
-        reference["projectId"],
-        primary_key=tuple(keys.get("primaryKey", {}).get("columns", ())),
-        foreign_keys=tuple(map(_foreign_key, keys.get("foreignKeys", ()))),
+        database=reference["projectId"],
         rows=int(resource["numRows"]) if is_counted else None,
         size=int(resource["numBytes"]) if is_counted and "numBytes" in resource else None,
-        labels={name: value for name, value in (resource.get("labels") or {}).items() if name not in OWN_LABELS},
+        labels={key: value for key, value in (resource.get("labels") or {}).items() if key not in OWN_LABELS},
         partitioned_by=SUFFIX.name if shards else partitioned_by,
         clustered_by=(*clustered_by, *([partitioned_by] if shards else ())),
         needs_partition_filter=is_required and bool(partitioned_by) and not shards,
         pseudo_columns=(*pseudo_columns, SUFFIX) if shards else pseudo_columns,
         shards=tuple(shards),
     )
+
+
+def stored_names(table: Table) -> list[str]:
+    """The names of a family's shards, oldest first, or a plain table's own."""
+    return [prefix_of(table) + suffix for suffix in table.shards] or [table.name]
 
 
 def newest_shard(table: Table) -> str:
@@ -70,7 +81,7 @@ def prefix_of(family: Table) -> str:
     return family.name.removesuffix("*" if family.name.endswith("*") else family.shards[0])
 
 
-def is_guarded(field: Json) -> bool:
+def has_policy(field: Json) -> bool:
     """Whether a field has any of the tags and policies by which BigQuery denies or masks a column."""
     return bool(
         field.get("policyTags", {}).get("names")
@@ -89,18 +100,9 @@ def columns_of(fields: Sequence[Json], parent: tuple[str, ...] = ()) -> Iterator
         spelt = f"{name}{COLLATED}'{field['collation']}'" if field.get("collation") else name
         spelt = f"ARRAY<{spelt}>" if mode == "REPEATED" else spelt
         parsed = TYPES.parse(spelt)
-        yield Column(
-            path,
-            spelt,
-            parsed.kind,
-            field.get("description") or "",
-            nullable=mode != "REQUIRED",
-            repeated=mode == "REPEATED",
-            hidden=f'"{".".join(path)}" has a policy tag or data policy, which may mask it'
-            if is_guarded(field)
-            else "",
-            parsed=parsed,
-        )
+        hidden = f'"{".".join(path)}" has a policy tag or data policy, which may mask it' if has_policy(field) else ""
+        description, is_array = field.get("description") or "", mode == "REPEATED"
+        yield Column(path, spelt, parsed.kind, description, mode != "REQUIRED", is_array, hidden, parsed=parsed)
         if members := field.get("fields"):
             yield from columns_of(members, path)
 
@@ -118,17 +120,12 @@ def _partitioning(resource: Json) -> tuple[str, tuple[Column, ...]]:
 
 
 def buffered_since(data_type: DataType) -> datetime | None:
-    """For a partition's time, which is NULL in the streaming buffer: when the buffer's oldest row arrived.
+    """When the streaming buffer's oldest row arrived. This stands in for a partition time, which is NULL there.
 
     Google does not promise how soon rows leave the buffer, so they are known to be that new, and no newer.
     """
     return datetime.fromtimestamp(int(data_type.arguments[0]) // 1000, UTC) if data_type.name == STREAMED else None
 
 
-def _foreign_key(key: Json) -> ForeignKey:
-    parent, pairs = key["referencedTable"], key["columnReferences"]
-    return ForeignKey(
-        tuple(pair["referencingColumn"] for pair in pairs),
-        f"{parent['datasetId']}.{parent['tableId']}",
-        tuple(pair["referencedColumn"] for pair in pairs),
-    )
+def table_columns(resource: Json) -> tuple[Column, ...]:
+    return tuple(columns_of(resource.get("schema", {}).get("fields", ())))

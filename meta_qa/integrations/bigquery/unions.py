@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from sqlglot import exp
 
@@ -12,13 +12,18 @@ from meta_qa.metadata import Column, Kind, Table
 from meta_qa.sql import Sql, Tree
 
 
-def union(family: Table, columns: Sequence[Column], shards: Sequence[Table], table: Callable[[Table], Tree]) -> Sql:
+def table_node(family: Table, name: str) -> exp.Table:
+    """A shard or a wildcard in the family's dataset."""
+    return exp.Table(this=sql.quoted(name), db=sql.quoted(family.schema), catalog=sql.quoted(family.database))
+
+
+def union(family: Table, columns: Sequence[Column], shards: Sequence[Table]) -> Sql:
     """These top-level columns and the suffix, from each shard. What a shard lacks is NULL, as through a wildcard."""
     selects = []
     for shard in shards:
         values = [_named(_value(family, shard, each, sql.own_column("qa_d")), each) for each in columns]
         suffix = sql.named(sql.text(shard.name[-8:]), SUFFIX.name)
-        source = table(shard)
+        source = table_node(family, shard.name)
         source.set("alias", exp.TableAlias(this=sql.bare("qa_d")))
         selects.append(_written(exp.Select(expressions=[*values, suffix], from_=exp.From(this=source))))
     return Sql(" UNION ALL ".join(selects))
@@ -30,7 +35,7 @@ def clash(family: Table, columns: Sequence[Column], shards: Sequence[Table]) -> 
     for shard in shards:
         for column in family.columns:
             own = shard.column_names.get(column.name) if column.path[0] in wanted else None
-            if own and shape(own) != shape(column):
+            if own and signature(own) != signature(column):
                 return (
                     f'"{column.name}" is {own.type} in {shard.name}, and {column.type} in the newest shard. '
                     "Leave that shard out with @window or a @where on _TABLE_SUFFIX, or change its type."
@@ -38,7 +43,7 @@ def clash(family: Table, columns: Sequence[Column], shards: Sequence[Table]) -> 
     return ""
 
 
-def shape(column: Column) -> tuple[str, bool, str]:
+def signature(column: Column) -> tuple[str, bool, str]:
     """What must agree for two tables' columns to be read as one. Sizes and collations need not."""
     return column.name.casefold(), column.repeated, (column.data_type.element or column.data_type).name
 
@@ -48,8 +53,8 @@ def _members(table: Table, record: Column) -> list[Column]:
 
 
 def _layout(table: Table, column: Column) -> list[tuple[str, bool, str]]:
-    """The shapes of a column and of all the fields inside it, in order."""
-    return [shape(column), *(inner for member in _members(table, column) for inner in _layout(table, member))]
+    """The signatures of a column and of all the fields inside it, in order."""
+    return [signature(column), *(inner for member in _members(table, column) for inner in _layout(table, member))]
 
 
 def _value(family: Table, shard: Table, column: Column, holder: Tree) -> Tree:
@@ -73,7 +78,7 @@ def _value(family: Table, shard: Table, column: Column, holder: Tree) -> Tree:
 
 
 def _type(family: Table, column: Column) -> str:
-    name = (column.type.partition(" ")[0] if column in family.pseudo_columns else shape(column)[2]).upper()
+    name = (column.type.partition(" ")[0] if column in family.pseudo_columns else signature(column)[2]).upper()
     if column.kind is Kind.STRUCT:
         members = (f"{_written(sql.quoted(each.path[-1]))} {_type(family, each)}" for each in _members(family, column))
         name = f"STRUCT<{', '.join(members)}>"

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from functools import partial
+from typing import Any
 
 from google.api_core.exceptions import Forbidden, PreconditionFailed
 from google.cloud import bigquery
 
 from meta_qa.errors import Disconnected, MetaQaError
-from meta_qa.integrations.bigquery.catalog import PAGE
 from meta_qa.integrations.bigquery.failures import message_of, reason_of
-from meta_qa.integrations.bigquery.tables import Json, is_guarded, newest_shard, table_of
+from meta_qa.integrations.bigquery.tables import Json, has_policy, newest_shard, stored_names, table_of
 from meta_qa.integrations.bigquery.warehouse import BigQuery
 from meta_qa.metadata import Table
 from meta_qa.writing import Change, Outcome, Place, Writer, by_table
@@ -29,7 +29,7 @@ TRIES = 5  # while others keep changing a table between our reading it and our p
 class BigQueryWriter(Writer):
     def __init__(self, warehouse: BigQuery) -> None:
         self.client, self.jobs, self.project = warehouse.client, warehouse.queries, warehouse.project
-        self._fetched: dict[Table, Json | None] = {}  # for the first try, which the etag makes safe
+        self._fetched: dict[Table, Json | None] = {}  # reused for the first patch, as the etag shows if it is stale
 
     def refusal(self, place: Place) -> str:
         if place.column and place.table.type == "materialized view":
@@ -44,29 +44,23 @@ class BigQueryWriter(Writer):
 
     def missing_rights(self, tables: Sequence[Table]) -> dict[Table, str]:
         def may_update(table: Table) -> bool:
-            reference = bigquery.DatasetReference(self.project, table.schema).table(newest_shard(table))
-            with self.jobs.calling():
-                held = self.client.test_iam_permissions(reference, [UPDATE], **self.jobs.patiently)
+            held = self.jobs.call(self.client.test_iam_permissions, self._reference(table), [UPDATE])
             return UPDATE in held.get("permissions", ())
 
         denied = [table for table, may in self.jobs.side_by_side(may_update, tables).items() if not may]
         return dict.fromkeys(denied, f"grant {UPDATE}, which roles/bigquery.dataEditor has.")
 
     def empty(self, candidates: Collection[Place]) -> list[Place]:
-        self._fetched = self.jobs.side_by_side(self._if_any, (p.table for p in candidates if not p.table.is_schema))
-        holders = {table: _holders(resource) for table, resource in self._fetched.items() if resource}
+        self._fetched = self.jobs.side_by_side(self._resource, (p.table for p in candidates if not p.table.is_schema))
+        holders = {table: _describable(resource) for table, resource in self._fetched.items() if resource}
         return [p for p in candidates if holders.get(p.table, {}).get(_path(p), {}).get("description") == ""]
 
     def labels(self, tables: Sequence[Table]) -> dict[Table, str]:
         listed = self.jobs.side_by_side(self._statuses, (table.schema for table in tables))
         # A shard keeps the verdicts that it was given while it was the newest.
-        shards = [
-            Table(table.schema, name, ())
-            for table in tables
-            for suffix in table.shards[:-1]
-            if (name := table.name.removesuffix("*") + suffix) in listed[table.schema]
-        ]
-        older = [table_of(resource) for resource in self.jobs.side_by_side(self._if_any, shards).values() if resource]
+        names = ((table.schema, name) for table in tables for name in stored_names(table)[:-1])
+        shards = [Table(schema, name, ()) for schema, name in names if name in listed[schema]]
+        older = [table_of(resource) for resource in self.jobs.side_by_side(self._resource, shards).values() if resource]
         return {t: status for t in (*tables, *older) if (status := listed[t.schema].get(newest_shard(t)))}
 
     def write(self, changes: Sequence[Change], outcome: Outcome, labels: Mapping[Table, str | None]) -> None:
@@ -78,7 +72,7 @@ class BigQueryWriter(Writer):
             except Disconnected:
                 raise
             except MetaQaError as error:
-                cause = _for_a_writer(error, UPDATE_DATASET if table.is_schema else UPDATE)
+                cause = _with_write_advice(error, UPDATE_DATASET if table.is_schema else UPDATE)
                 outcome.failed.append(f"{Place(table)}: {cause}")
 
         self.jobs.side_by_side(write_one, [*own, *labels])
@@ -90,14 +84,14 @@ class BigQueryWriter(Writer):
 
     def _patch(self, table: Table, changes: Sequence[Change], labels: Json, outcome: Outcome) -> None:
         for _ in range(TRIES):
-            with self.jobs.calling():
-                stored = self._fetched.pop(table, None) or self._resource(table)
-            edited, done, kept = _edited(stored, changes)
+            get: Any = self.client.get_dataset if table.is_schema else self.client.get_table
+            stored = self._fetched.pop(table, None) or self.jobs.call(get, self._reference(table)).to_api_repr()
+            edited, done, conflicts = _edited(stored, changes)
             patch = {key: edited.get(key) for key in ("description", "schema") if edited.get(key) != stored.get(key)}
             if any(stored.get("labels", {}).get(key) != value for key, value in labels.items()):
                 patch["labels"] = labels  # those that a patch leaves out stay
             try:
-                reply = self._sent(stored, patch) if patch else stored
+                reply = self._send(stored, patch) if patch else stored
             except Disconnected:
                 outcome.doubts.append(f"{table.full_name} was being written: it has all of its changes, or none.")
                 raise
@@ -106,7 +100,7 @@ class BigQueryWriter(Writer):
                 meant, found = _descriptions(edited), _descriptions(reply)
                 ignored = [each for each in done if found.get(_path(each.place)) != meant[_path(each.place)]]
                 outcome.written.extend(change for change in done if change not in ignored)
-                outcome.failed.extend([*kept, *(f"{change.place}: {IGNORED}" for change in ignored)])
+                outcome.failed.extend([*conflicts, *(f"{change.place}: {IGNORED}" for change in ignored)])
                 outcome.failed.extend(_side_effects(table, edited, reply, done))
                 if any((reply.get("labels") or {}).get(key) != value for key, value in labels.items()):
                     outcome.failed.append(f"the label {STATUS} of {table.full_name}: {IGNORED}")
@@ -115,77 +109,73 @@ class BigQueryWriter(Writer):
                 return
         raise MetaQaError("others keep changing it. Try again later.")
 
-    def _sent(self, stored: Json, patch: Json) -> Json | None:
-        """The table as BigQuery now has it, or None if it has changed since it was read."""
+    def _send(self, stored: Json, patch: Json) -> Json | None:
+        """Send the patch. Give the table as it then is, or None if someone has changed it since it was read."""
         sent = {key: stored[key] for key in ("tableReference", "datasetReference", "etag") if key in stored} | patch
         with self.jobs.calling():
             try:
                 if "datasetReference" in sent:
                     dataset = bigquery.Dataset.from_api_repr(sent)
-                    return self.client.update_dataset(dataset, list(patch), **self.jobs.patiently).to_api_repr()
+                    return self.client.update_dataset(dataset, list(patch), **self.jobs.retrying).to_api_repr()
                 request = bigquery.Table.from_api_repr(sent)
-                return self.client.update_table(request, list(patch), **self.jobs.patiently).to_api_repr()
+                return self.client.update_table(request, list(patch), **self.jobs.retrying).to_api_repr()
             except PreconditionFailed:
                 return None
             except Forbidden as error:
                 # A schema that left its tags out might lose them, and to repeat them may count as setting them.
-                if reason_of(error) != "accessDenied" or not any(map(is_guarded, _holders(patch).values())):
+                if reason_of(error) != "accessDenied" or not any(map(has_policy, _describable(patch).values())):
                     raise
                 rights = f"{UPDATE}. As the table has tagged columns, it may also need {FOR_TAGS}"
                 raise MetaQaError(f"{message_of(error)}. Writing needs {rights}.") from None
 
-    def _resource(self, table: Table) -> Json:
+    def _reference(self, table: Table) -> Any:
+        """The dataset or the table that holds the descriptions."""
         dataset = bigquery.DatasetReference(self.project, table.schema)
-        if table.is_schema:
-            return self.client.get_dataset(dataset, **self.jobs.patiently).to_api_repr()
-        return self.client.get_table(dataset.table(newest_shard(table)), **self.jobs.patiently).to_api_repr()
+        return dataset if table.is_schema else dataset.table(newest_shard(table))
 
-    def _if_any(self, table: Table) -> Json | None:
+    def _resource(self, table: Table) -> Json | None:
         return self.jobs.resource(self.project, table.schema, newest_shard(table))
 
     def _statuses(self, dataset: str) -> dict[str, str]:
-        with self.jobs.calling():
-            reference = bigquery.DatasetReference(self.project, dataset)
-            items = self.client.list_tables(reference, page_size=PAGE, **self.jobs.patiently)
-            return {item.table_id: item.labels[STATUS] for item in items if STATUS in item.labels}
+        """The status label of each table in the dataset that has one."""
+        entries = self.jobs.list_tables(self.project, dataset) or {}
+        return {name: labels[STATUS] for name, each in entries.items() if STATUS in (labels := each.get("labels", {}))}
 
     def _stamp(self, day: str | None, outcome: Outcome, dataset: str) -> None:
         reference = bigquery.DatasetReference(self.project, dataset)
         try:
-            with self.jobs.calling():
-                was = self.client.get_dataset(reference, **self.jobs.patiently).labels.get(LAST_SCAN, "")
-                if day > was if day else was:
-                    request = bigquery.Dataset(reference)
-                    request.labels = {LAST_SCAN: day}
-                    reply = self.client.update_dataset(request, ["labels"], **self.jobs.patiently)
-                    if reply.labels.get(LAST_SCAN) != day:
-                        raise MetaQaError(IGNORED)
+            was = self.jobs.call(self.client.get_dataset, reference).labels.get(LAST_SCAN, "")
+            if day > was if day else was:
+                request = bigquery.Dataset(reference)
+                request.labels = {LAST_SCAN: day}
+                if self.jobs.call(self.client.update_dataset, request, ["labels"]).labels.get(LAST_SCAN) != day:
+                    raise MetaQaError(IGNORED)
         except MetaQaError as error:
-            cause = _for_a_writer(error, UPDATE_DATASET)
+            cause = _with_write_advice(error, UPDATE_DATASET)
             # Many who may edit tables may not edit their dataset, and that should not fail each night's job.
             is_denied = cause != str(error)
             (outcome.skipped if is_denied else outcome.failed).append(f"the label {LAST_SCAN} of {dataset}: {cause}")
 
 
 def _edited(stored: Json, changes: Sequence[Change]) -> tuple[Json, list[Change], list[str]]:
-    """A table's JSON with the changes, those that it now holds, and why it does not hold the others."""
-    edited, done, kept = deepcopy(stored), [], []
-    holders = _holders(edited)
+    """A table's JSON with the changes made, the changes that could be made, and why the others could not."""
+    edited, done, conflicts = deepcopy(stored), [], []
+    holders = _describable(edited)
     for change in changes:
         try:
             if (holder := holders.get(_path(change.place))) is None:
                 raise MetaQaError("the column has just been dropped.")
             text = change.onto(holder.get("description"))
         except MetaQaError as conflict:
-            kept.append(f"{change.place}: {conflict}")
+            conflicts.append(f"{change.place}: {conflict}")
             continue
         if text is not None or "description" in holder:
             holder["description"] = text  # null removes it, where leaving the key out would keep it
         done.append(change)
-    return edited, done, kept
+    return edited, done, conflicts
 
 
-def _holders(resource: Json) -> dict[tuple[str, ...], Json]:
+def _describable(resource: Json) -> dict[tuple[str, ...], Json]:
     """The objects in a table's JSON that take a description, by path: its own, and each field's."""
 
     def within(parent: Json, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Json]]:
@@ -197,15 +187,15 @@ def _holders(resource: Json) -> dict[tuple[str, ...], Json]:
 
 
 def _descriptions(resource: Json) -> dict[tuple[str, ...], str]:
-    return {path: holder.get("description") or "" for path, holder in _holders(resource).items()}
+    return {path: holder.get("description") or "" for path, holder in _describable(resource).items()}
 
 
 def _side_effects(table: Table, meant: Json, reply: Json, changes: Sequence[Change]) -> Iterator[str]:
     """What a patch changed that it was not meant to."""
-    changed, found = {_path(change.place) for change in changes}, _holders(reply)
-    for path, holder in _holders(meant).items():
+    changed, found = {_path(change.place) for change in changes}, _describable(reply)
+    for path, holder in _describable(meant).items():
         place, now = ".".join((table.full_name, *path)), found.get(path, {})
-        if is_guarded(holder) and not is_guarded(now):
+        if has_policy(holder) and not has_policy(now):
             yield f"{place}: BigQuery dropped its policy tag or data policy during the write. Put it back now."
         if path not in changed and (was := holder.get("description") or "") != (now.get("description") or ""):
             yield f"{place}: BigQuery changed its description during the write. It was: {was}"
@@ -215,6 +205,6 @@ def _path(place: Place) -> tuple[str, ...]:
     return place.column.path if place.column else ()
 
 
-def _for_a_writer(error: MetaQaError, right: str = UPDATE) -> str:
+def _with_write_advice(error: MetaQaError, right: str = UPDATE) -> str:
     cause, advice, _ = str(error).partition(" Reading needs ")
     return f"{cause} Writing needs {right}." if advice else cause

@@ -31,6 +31,7 @@ ORDER BY c.oid, a.attnum""",
 FROM pg_constraint AS k WHERE k.contype IN ('p', 'f') ORDER BY k.conrelid, k.conname""",
     "SELECT nspname, OBJ_DESCRIPTION(oid, 'pg_namespace') FROM pg_namespace",
 )
+# The columns of late-binding views and external tables, which the PG_ tables lack.
 # For an external schema this asks its catalog in Glue or Hive, so it is given only the schemas that are wanted.
 UNBOUND = """SELECT table_schema, table_name, column_name, data_type, character_maximum_length, numeric_precision,
 numeric_scale, remarks
@@ -41,46 +42,14 @@ ORDER BY table_schema, table_name, ordinal_position"""
 MASKED = """SELECT schema_name, table_name, output_columns, policy_name
 FROM svv_attached_masking_policy WHERE grantee_type <> 'user' OR grantee = CURRENT_USER"""
 
-RESULT_TYPES = {
-    16: "boolean",
-    19: "name",
-    20: "bigint",
-    21: "smallint",
-    23: "integer",
-    25: "text",
-    700: "real",
-    701: "double precision",
-    705: "text",  # a bare literal
-    1042: "character",
-    1043: "character varying",
-    1082: "date",
-    1083: "time without time zone",
-    1114: "timestamp without time zone",
-    1184: "timestamp with time zone",
-    1186: "interval",
-    1188: "interval year to month",
-    1190: "interval day to second",
-    1266: "time with time zone",
-    1700: "numeric",
-    3000: "geometry",
-    3001: "geography",
-    3999: "geometry",
-    4000: "super",
-    6551: "binary varying",
-}
 _STORAGE = re.compile(r"mv_tbl__(.+)__\d+")  # the table behind a materialized view
-
-
-def type_name(spelt: str) -> str:
-    """A type without its sizes or its members."""
-    return re.sub(r"\(.*?\)|<.*", "", spelt).strip().lower()
 
 
 def is_system(schema: str) -> bool:
     return schema.startswith("pg_") or schema in _SYSTEM
 
 
-def listed(names: Iterable[str]) -> str:
+def in_list(names: Iterable[str]) -> str:
     """Names as the constants of an IN list."""
     return ", ".join(sql.text(name).sql("redshift") for name in sorted(names))
 
@@ -92,14 +61,9 @@ def table_column(name: str, spelt: str, description: str | None, nullable: bool 
     return Column((name,), spelt, parsed.kind, description or "", nullable, False, hidden, denied, parsed=parsed)
 
 
-def result_column(name: str, oid: int) -> Column:
-    spelt = RESULT_TYPES.get(oid, f"type {oid}")
-    parsed = catalog_type(spelt)
-    return Column((name,), spelt, parsed.kind, parsed=parsed)
-
-
 def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound: Rows, masked: Rows) -> Catalog:
-    places = {oid: (schema, name) for oid, schema, name, *_ in relations}
+    """The tables, from the rows of the first three queries in LOCAL, and those of UNBOUND and MASKED."""
+    full_names = {oid: (schema, name) for oid, schema, name, *_ in relations}
     masks = {
         (schema, table, column): f'the masking policy {policy} may change the values of "{column}"'
         for schema, table, outputs, policy in masked
@@ -107,14 +71,14 @@ def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound:
         for column in (output, output.partition(".")[0].strip('"'))  # a policy may be on a path inside a SUPER column
     }
 
-    def column(place: tuple[str, str], name: str, spelt: str, description: str | None, nullable: bool) -> Column:
-        return table_column(name, spelt, description, nullable, masks.get((*place, name), ""))
+    def column(table: tuple[str, str], name: str, spelt: str, description: str | None, nullable: bool) -> Column:
+        return table_column(name, spelt, description, nullable, masks.get((*table, name), ""))
 
     columns: defaultdict[int, dict[int, Column]] = defaultdict(dict)
     for oid, number, name, spelt, description, not_null in attributes:
-        if oid in places:
-            columns[oid][number] = column(places[oid], name, spelt, description, not not_null)
-    bound = {places[oid] for oid in columns}
+        if oid in full_names:
+            columns[oid][number] = column(full_names[oid], name, spelt, description, not not_null)
+    bound = {full_names[oid] for oid in columns}
     others: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
     for schema, table, name, spelt, *sizes, remarks in unbound:
         if (schema, table) not in bound:
@@ -128,9 +92,9 @@ def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound:
                 found.primary_keys[oid] = names
             elif parent in columns:
                 parent_names = tuple(columns[parent][number].name for number in parent_numbers)
-                found.add_foreign_key(oid, names, ".".join(places[parent]), parent_names)
+                found.add_foreign_key(oid, names, ".".join(full_names[parent]), parent_names)
 
-    materialized = {(schema, stored[1]) for schema, name in places.values() if (stored := _STORAGE.fullmatch(name))}
+    materialized = {(schema, stored[1]) for schema, name in full_names.values() if (stored := _STORAGE.fullmatch(name))}
     tables = []
     for oid, schema, name, is_view, rows, description, _ in relations:
         found.columns[oid] += columns[oid].values() or others.pop((schema, name), ())
@@ -143,6 +107,7 @@ def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound:
 
 
 def sized(spelt: str, length: int | None, precision: int | None, scale: int | None) -> str:
+    """A type with its sizes, which the SVV_ views give apart from its name."""
     parsed = catalog_type(spelt)
     kind = None if parsed.arguments else parsed.kind
     if kind is Kind.TEXT and length and length > 0 and spelt != "string":

@@ -1,4 +1,4 @@
-"""The catalog of a database with no table of its own. One made from a datashare has nothing in the PG_ tables."""
+"""The catalog of a database that was made from a datashare, whose tables are only in the SVV_ALL views."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from meta_qa.integrations.catalogs import Rows
-from meta_qa.integrations.redshift.catalog import EXTERNAL, SHARED, is_system, listed, sized, table_column
+from meta_qa.integrations.redshift.catalog import EXTERNAL, SHARED, in_list, is_system, sized, table_column
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.warehouse import Wanted
 
@@ -23,24 +23,24 @@ CUT = "a description fills the space that a datashare gives it, and may have bee
 
 def shared_catalog(fetch: Callable[[str], Rows], wanted: Wanted) -> Catalog:
     [(database,)] = fetch("SELECT CURRENT_DATABASE()")
-    schemas = [name for (name,) in fetch(SCHEMAS.format(listed([database]))) if not is_system(name)]
+    schemas = [name for (name,) in fetch(SCHEMAS.format(in_list([database]))) if not is_system(name)]
     if not (schemas := [name for name in schemas if wanted.schema(name)]):
         return Catalog((), database)
-    place, unread = (listed([database]), listed(schemas)), {}
+    names, unread = (in_list([database]), in_list(schemas)), {}
     columns: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
-    for schema, table, name, spelt, *sizes, remarks in fetch(COLUMNS.format(*place)):
+    for schema, table, name, spelt, *sizes, remarks in fetch(COLUMNS.format(*names)):
         columns[schema, table].append(table_column(name, sized(spelt, *sizes), remarks))
-        if _fills(remarks, COLUMN_WIDTHS):
+        if _may_be_cut(remarks, COLUMN_WIDTHS):
             unread[schema, table] = CUT
     tables = []
-    for schema, name, kind, remarks in fetch(TABLES.format(*place)):
+    for schema, name, kind, remarks in fetch(TABLES.format(*names)):
         own_type = EXTERNAL if "external" in kind.lower() else SHARED
         tables.append(Table(schema, name, tuple(columns[schema, name]), remarks or "", own_type))
-        if _fills(remarks, TABLE_WIDTHS):
+        if _may_be_cut(remarks, TABLE_WIDTHS):
             unread[schema, name] = CUT
     return Catalog(tuple(sorted(tables, key=lambda table: table.full_name)), database, unread)
 
 
-def _fills(remarks: str | None, widths: tuple[int, ...]) -> bool:
-    """A cut falls between characters, so it may leave up to three bytes unused."""
+def _may_be_cut(remarks: str | None, widths: tuple[int, ...]) -> bool:
+    """Whether a remark fills its space. A cut falls between characters, so up to three bytes may be unused."""
     return any(0 <= width - len((remarks or "").encode()) <= 3 for width in widths)

@@ -8,13 +8,12 @@ from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.dialect import Dialect
-from meta_qa.integrations.redshift.catalog import type_name
 from meta_qa.integrations.redshift.types import TYPES
 from meta_qa.metadata import NUMBERS, TEXTS, TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
-# Redshift ignores trailing spaces when it compares text. This character shields them, and sorts before any other.
+# Redshift ignores trailing spaces in comparisons, unless this character follows. It sorts before any other.
 END = Sql(r"'\001'")
 NO_TIME = Sql("INTERVAL '0 seconds'")
 # AVG cuts its result to the scale of its argument, so that integers with a mean of 2.9 would pass max=2.
@@ -34,7 +33,7 @@ class RedshiftDialect(Dialect):
 
     def varchar(self, field: Field) -> Tree:
         """The field's own characters, with no CHAR padding. Unlike `text`, it is for reading and not for comparing."""
-        name = type_name(field.type)
+        name = field.type.partition("(")[0].strip().lower()
         if name in ("character varying", "varchar", "string"):
             return field.sql
         if name in AS_TEXT or field.kind is Kind.BYTES:
@@ -57,7 +56,7 @@ class RedshiftDialect(Dialect):
         return exp.EQ(this=key, expression=value)
 
     def _computed(self, field: Field, value: Tree) -> Tree:
-        """Not the bare column: the planner trusts declared keys, and could drop the DISTINCT or the join on one."""
+        """The value as an expression. On a bare column, the planner trusts a declared key and may drop the test."""
         if field.kind in NUMBERS | TIMES:
             nothing = sql.integer(0) if field.kind in NUMBERS else sql.tree(NO_TIME)
             return sql.parenthesised(exp.Add(this=value, expression=nothing))

@@ -1,4 +1,4 @@
-"""What Redshift's errors mean for a scan. It gives one code, XX000, to bad values and to faults of its own."""
+"""Turns Redshift's errors into ours. One code, XX000, covers both bad values and the service's own faults."""
 
 from __future__ import annotations
 

@@ -70,7 +70,7 @@ def login_of(source: Source) -> Login:
 
 
 def _iam_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
-    """What the driver wants to be told, although the URL has said it."""
+    """The arguments that the driver requires for an IAM login, worked out from the URL's host and user."""
     host = arguments["host"] or ""
     if "serverless_work_group" in arguments or arguments.get("is_serverless") or ".redshift-serverless." in host:
         return {"is_serverless": True}

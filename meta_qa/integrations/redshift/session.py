@@ -12,19 +12,24 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from redshift_connector.error import Error as DriverError
+from redshift_connector.utils.oids import RedshiftOID
 
-from meta_qa.errors import Disconnected, QueryError
+from meta_qa.errors import QueryError
 from meta_qa.integrations.connections import timed_out
+from meta_qa.integrations.failures import connection_lost
 from meta_qa.integrations.redshift.failures import READ_ONLY, query_error
 from meta_qa.integrations.redshift.login import Login, cause
 
 CANCELLED = "57014"
 READS = ("SELECT", "WITH", "EXPLAIN")
 DECIMAL_DIGITS = 38  # the driver decodes with Python's own precision, which is 28
+# The driver's other names for types are also Redshift's own. UNKNOWN is the type of a bare literal.
+SPELLINGS = {"FLOAT": "double precision", "STRING": "varchar", "UNKNOWN": "text", "GEOMETRYHEX": "geometry"}
+TYPE_NAMES = {oid.value: SPELLINGS.get(oid.name, oid.name.lower()) for oid in RedshiftOID}
 
 
 class Reply(NamedTuple):
-    columns: list[tuple[str, int]]  # each with the OID of its type
+    columns: list[tuple[str, str]]  # the name and the type of each
     rows: list[tuple[Any, ...]]
 
 
@@ -54,11 +59,11 @@ class Session:
         return self._read(["BEGIN", *settings], queries)
 
     def _read(self, opening: Sequence[str], queries: Sequence[str]) -> list[Reply]:
-        with self.undoing():
+        with self.rolling_back_on_error():
             return [self.run(statement) for statement in (*opening, *queries, "ROLLBACK")][len(opening) : -1]
 
     @contextmanager
-    def undoing(self) -> Iterator[None]:
+    def rolling_back_on_error(self) -> Iterator[None]:
         """Roll back after an error, which would otherwise fail each later statement."""
         try:
             yield
@@ -77,15 +82,14 @@ class Session:
         except (DriverError, OSError, struct.error) as error:
             fields = error.args[0] if error.args else None
             if not isinstance(fields, dict):
-                raise Disconnected(f"the connection was lost: {cause(error)}") from None
+                raise connection_lost(cause(error)) from None
             self.is_broken = False
             if fields["C"] == CANCELLED and self._timeout and monotonic() - started >= self._timeout:
                 raise timed_out(self._timeout) from None
             raise query_error(fields) from None
         self.is_broken = False
-        if not cursor.description:
-            return Reply([], [])
-        return Reply([column[:2] for column in cursor.description], [tuple(row) for row in cursor.fetchall()])
+        columns = [(name, TYPE_NAMES.get(oid, f"type {oid}")) for name, oid, *_ in cursor.description or ()]
+        return Reply(columns, [tuple(row) for row in cursor.fetchall()] if columns else [])
 
     def stop(self) -> None:
         """The driver cannot cancel, and a query in a transaction may outlast CANCEL: end it from a second session."""

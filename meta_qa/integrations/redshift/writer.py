@@ -43,11 +43,11 @@ class RedshiftWriter(CommentWriter):
 
     @contextmanager
     def session(self) -> Iterator[Send]:
-        with self.warehouse.connections.one() as session, session.undoing():
+        with self.warehouse.connections.one() as session, session.rolling_back_on_error():
 
             def send(statements: Sequence[str]) -> list[tuple[Any, ...]]:
                 opening = list(statements[:1]) if statements[0] == "BEGIN" else []
-                settings = self.warehouse.capitals.settings(statements)
+                settings = self.warehouse.case_sensitivity.settings(statements)
                 for statement in (*opening, *settings, *statements[len(opening) :]):
                     try:
                         reply = session.run(statement)
@@ -55,7 +55,7 @@ class RedshiftWriter(CommentWriter):
                         if session.is_broken:
                             raise
                         is_locked = statement.startswith("LOCK") and "cancel" in str(error).lower()
-                        # What follows the cause is advice for a reader.
+                        # The advice after the cause is about reading, so it is cut off.
                         cause = str(error).partition(". Grant SELECT")[0]
                         raise QueryError(LOCKED if is_locked else cause) from None
                 return reply.rows

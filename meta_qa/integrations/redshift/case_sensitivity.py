@@ -1,4 +1,4 @@
-"""Which statements need case-sensitive names.
+"""Finds the statements that need Redshift to respect the letter case of names.
 
 By default Redshift puts even a quoted name in lower case, and so could read another table or column. But a table with
 a policy refuses any statement that changes this, so it is changed only where the catalog shows the need.
@@ -12,12 +12,12 @@ from collections.abc import Iterable
 from meta_qa.metadata import Table
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"((?:[^"]|"")*+)"|(\w+)""", re.DOTALL)
-KEEP_CAPITALS = "SET LOCAL enable_case_sensitive_identifier TO true"
+CASE_SENSITIVE = "SET LOCAL enable_case_sensitive_identifier TO true"
 
 
-class Capitals:
+class CaseSensitivity:
     def __init__(self) -> None:
-        self._names: dict[str, set[str]] = {}  # by a table's name: those of its names that lower case would confuse
+        self._names: dict[str, set[str]] = {}  # for each table, the names that lower case would confuse
 
     def learn(self, tables: Iterable[Table]) -> None:
         for table in tables:
@@ -29,7 +29,7 @@ class Capitals:
 
     def settings(self, statements: Iterable[str]) -> list[str]:
         """What a transaction has to run before these statements."""
-        return [KEEP_CAPITALS] if self._names and any(map(self._is_needed, statements)) else []
+        return [CASE_SENSITIVE] if self._names and any(map(self._is_needed, statements)) else []
 
     def _is_needed(self, statement: str) -> bool:
         names = {quoted.replace('""', '"') or bare.lower() for quoted, bare in _TOKEN.findall(statement)}
