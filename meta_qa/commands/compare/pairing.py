@@ -21,7 +21,6 @@ class OpenSource(NamedTuple):
 
     warehouse: Warehouse
     catalog: Catalog
-    is_one_table: bool = False
 
     def matching(self, glob: str) -> list[Table]:
         tables = self.catalog.tables
@@ -38,7 +37,7 @@ def paired_tables(
     source: OpenSource, target: OpenSource, globs: Sequence[str], exclude: Sequence[str]
 ) -> list[Partners]:
     """The selected tables by name, each with its partner or with None."""
-    if source.is_one_table and target.is_one_file and not (globs or exclude):
+    if source.warehouse.is_one_table and target.warehouse.is_one_table and not (globs or exclude):
         return list(zip(source.catalog.tables, target.catalog.tables, strict=True))
     found: dict[tuple[str, ...], Partners] = {}
     for glob in globs or ["*"]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from pathlib import Path
 from time import monotonic
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -17,7 +16,6 @@ from meta_qa.commands.compare.sides import ROLES, Side, TablePair
 from meta_qa.commands.compare.user_sql import both_filters, query_as_table
 from meta_qa.commands.surveying import SourceName
 from meta_qa.config.budget import total_billed
-from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError, Mistake
 from meta_qa.execution.samples import key_names
 from meta_qa.execution.workers import Progress, workers
@@ -28,8 +26,8 @@ from meta_qa.metadata import Table
 from meta_qa.operators import Subject
 from meta_qa.operators.context import require_partition_filter, row_filter
 from meta_qa.results import Interrupted, Result, Run, check_id
-from meta_qa.sources import Source, resolve
-from meta_qa.warehouse import Access, Warehouse
+from meta_qa.sources import resolve
+from meta_qa.warehouse import Access
 
 Filter = str | tuple[str, str]  # for both sides, or for each
 SideInput = tuple[Table, Sequence[Table]]  # a table or a user's query, and the catalog's tables that it names
@@ -207,13 +205,8 @@ def open_sources(
         jobs = jobs or min(warehouse.jobs for warehouse in warehouses)
         pool = stack.enter_context(workers(jobs, *(warehouse.cancel for warehouse in warehouses)))
         list(pool.map(lambda warehouse: warehouse.use_file_settings(terms.file_settings), warehouses))
-        opened = list(pool.map(_with_catalog, warehouses, sources))
+        opened = list(pool.map(lambda warehouse: OpenSource(warehouse, warehouse.catalog()), warehouses))
         yield SourcePair([opened[0], opened[-1]], pool, jobs, terms, started)
-
-
-def _with_catalog(warehouse: Warehouse, source: Source) -> OpenSource:
-    is_one_file = engine_of(source).reads_files and Path(source.database).is_file()
-    return OpenSource(warehouse, warehouse.catalog(), is_one_file)
 
 
 def _only_table(source: OpenSource, name: str) -> SideInput:
