@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Group
 from meta_qa.cli.output import emit, say
+from meta_qa.text.wording import counted
 
 if TYPE_CHECKING:
     from meta_qa.writing import Outcome
@@ -32,7 +34,6 @@ def print_outcome(outcome: Outcome, dry_run: bool, changes: bool = False, verdic
     """Say what was written, or show what would be."""
     from meta_qa.language.published import plain
     from meta_qa.reports.changes import render
-    from meta_qa.text.wording import counted
 
     if dry_run or changes:
         emit(render(outcome.changes, str if verdicts else plain))
@@ -66,9 +67,7 @@ def pull(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa annotate pull bigquery://my-project/shop > annotations.yaml
     """
-    from meta_qa.commands import annotate
-
-    emit(annotate.pull(**arguments, replacing=output), output)
+    emit(meta_qa.pull(**arguments, replacing=output), output)
 
 
 @command.command("diff")
@@ -85,12 +84,10 @@ def diff(exit_code: bool, output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa annotate diff shop.duckdb annotations.yaml
     """
-    from meta_qa.commands import annotate
     from meta_qa.language.published import plain
     from meta_qa.reports.changes import render
-    from meta_qa.text.wording import counted
 
-    found = annotate.diff(**arguments)
+    found = meta_qa.diff(**arguments)
     emit(render(found.changes, plain), output)
     amount = len(found.changes) + len(found.failed)
     notes = [*found.failed, *(f"Skipped {gap}" for gap in found.skipped)]
@@ -117,9 +114,7 @@ def push(**arguments: Any) -> None:
     Example:
       meta-qa annotate push shop.duckdb annotations.yaml --dry-run
     """
-    from meta_qa.commands import annotate
-
-    print_outcome(annotate.push(**arguments), arguments["dry_run"])
+    print_outcome(meta_qa.push(**arguments), arguments["dry_run"])
 
 
 @command.command("add")
@@ -134,9 +129,7 @@ def add(**arguments: Any) -> None:
     Example:
       meta-qa annotate add shop.duckdb products.sku 'length(max=20)'
     """
-    from meta_qa.commands.annotate import add_check
-
-    print_outcome(add_check(**arguments), arguments["dry_run"], changes=True)
+    print_outcome(meta_qa.add_check(**arguments), arguments["dry_run"], changes=True)
 
 
 @command.command("remove")
@@ -152,6 +145,4 @@ def remove(**arguments: Any) -> None:
     Example:
       meta-qa annotate remove shop.duckdb products.sku length
     """
-    from meta_qa.commands.annotate import remove_check
-
-    print_outcome(remove_check(**arguments), arguments["dry_run"], changes=True)
+    print_outcome(meta_qa.remove_check(**arguments), arguments["dry_run"], changes=True)

@@ -12,7 +12,6 @@ import click
 
 from meta_qa.config.outputs import note_database, note_input, reserved
 from meta_qa.errors import MetaQaError, did_you_mean
-from meta_qa.reports import FORMATS
 
 if TYPE_CHECKING:
     from meta_qa.config.settings import Settings
@@ -50,13 +49,19 @@ class Group(click.Group):
     command_class = Command
 
 
-def settings_of(ctx: click.Context) -> Settings:
-    settings: Settings = ctx.meta["settings"]
+def current_settings() -> Settings:
+    """The settings file of the running command."""
+    settings: Settings = click.get_current_context().meta["settings"]
     return settings
 
 
+def is_typed(name: str) -> bool:
+    """Whether a flag of the running command was on the command line, and not in the settings."""
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
-    """Of a flag that takes one value, click would keep the last and drop the others in silence."""
+    """Refuse two values for a flag that takes one. click would keep the last and silently drop the others."""
     command = copy(ctx.command)
     command.params = [copy(parameter) for parameter in command.params]
     single = [p for p in command.params if isinstance(p, click.Option) and not (p.multiple or p.is_flag)]
@@ -71,7 +76,7 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
 
 
 def _refuse_misspelt_variables(command: click.Command) -> None:
-    """META_QA_ANOTATIONS would drop a file of checks. Names that are not close to a flag's may be the user's own."""
+    """Refuse a variable such as META_QA_ANOTATIONS. One that is not close to a flag's name may be the user's own."""
     known = {f"META_QA_{key.upper()}" for key in _options(command)}
     for name in [name for name in os.environ if name.startswith("META_QA_") and name not in known]:
         from meta_qa.language.near_misses import within
@@ -85,8 +90,7 @@ def _outputs(ctx: click.Context) -> dict[str, str]:
     """The files that the command will write, by their flags."""
     output = ctx.params.get("output")
     found = {"--output": output} if output and output != "-" else {}
-    is_typed = ctx.get_parameter_source("store") is click.core.ParameterSource.COMMANDLINE
-    if "store" in ctx.params and (is_typed or not ctx.params.get("no_store")):
+    if "store" in ctx.params and (is_typed("store") or not ctx.params.get("no_store")):
         from meta_qa.integrations.stores import address_of, file_of
 
         with suppress(MetaQaError):  # the command itself says what is wrong with the store
@@ -96,13 +100,13 @@ def _outputs(ctx: click.Context) -> dict[str, str]:
 
 
 def _refuse_overwriting(ctx: click.Context) -> None:
-    """Hold the outputs against the files that the arguments name, before any work is done."""
+    """Refuse an output that is one of the input files that the arguments name, before any work is done."""
     from meta_qa.engines import built_in
     from meta_qa.sources import Source
 
     outputs = _outputs(ctx)
     with reserved(outputs):
-        note_input(settings_of(ctx).path)
+        note_input(ctx.meta["settings"].path)
         # Drivers read the files that these variables name, without our seeing it.
         for name in os.environ.keys() & {"SSL_CERT_FILE", *(name for each in built_in() for name in each.login_files)}:
             note_input(os.environ[name])
@@ -131,6 +135,7 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 
 def _configure(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
+    """Load the settings file, and make its values the defaults of the command's flags."""
     from meta_qa.config.settings import Settings
 
     settings = ctx.meta["settings"] = Settings.load(path)
@@ -146,19 +151,13 @@ def _configure(ctx: click.Context, _: click.Parameter, path: str | None) -> None
     ctx.default_map = {
         option.name or key: partial(_flag_value, settings, option, values[key])
         for key, option in options.items()
-        if key in values and _is_value(values[key], option)
+        # A TOML table is a command's section, unless it holds the K=V pairs of a flag such as --label.
+        if key in values and (option.multiple or not isinstance(values[key], dict))
     }
 
 
-def _is_value(value: Any, option: click.Option) -> bool:
-    """Whether a setting is meant for this option, and not for another command or as its section."""
-    if option.name == "format" and isinstance(option.type, click.Choice) and value in FORMATS:
-        return value in option.type.choices
-    # A table can also hold the K=V pairs of a flag such as --label.
-    return not isinstance(value, dict) or option.multiple
-
-
 def _flag_value(settings: Settings, option: click.Option, value: Any) -> Any:
+    """A value from the settings file, as it would have been typed."""
     value = settings.filled(value)
     if isinstance(value, dict):
         value = [f"{key}={item}" for key, item in value.items()]

@@ -7,10 +7,13 @@ from typing import Any, NoReturn
 
 import click
 
-from meta_qa.cli import history_options as history_options
-from meta_qa.cli import options
+import meta_qa
+from meta_qa.cli import history_options, options
 from meta_qa.cli.commands import Group
 from meta_qa.cli.output import emit, report, say
+from meta_qa.config.files import read_text
+from meta_qa.reports.text import one_line, visible
+from meta_qa.text.wording import size
 
 
 def _columns(flag: str, text: str) -> Callable[[options.F], options.F]:
@@ -66,8 +69,6 @@ def schema(allow_list: tuple[str, ...], allow_list_file: str | None, **flags: An
     Example:
       meta-qa compare schema old.duckdb new.duckdb --allow-list 'int32:int64,!string:string'
     """
-    from meta_qa.config.files import read_text
-
     _compare("schema", allow_list=allow_list + ((read_text(allow_list_file),) if allow_list_file else ()), **flags)
 
 
@@ -114,9 +115,6 @@ def rows(**flags: Any) -> None:
 
 
 def _compare(kind: str, **flags: Any) -> NoReturn:
-    from meta_qa.commands.compare import compare
-    from meta_qa.config.files import read_text
-
     for role in ("source", "target"):
         if path := flags.pop(f"{role}_query_file"):
             if flags[f"{role}_query"] is not None:
@@ -124,14 +122,12 @@ def _compare(kind: str, **flags: Any) -> NoReturn:
             flags[f"{role}_query"] = read_text(path)
     if flags.pop("dry_run", False):
         _dry_run(kind, **flags)
-    report(compare, kind=kind, **flags)
+    report(meta_qa.compare, kind=kind, **flags)
 
 
 def _dry_run(kind: str, *, format: str, output: str | None, accept_hidden: tuple[str, ...], **flags: Any) -> NoReturn:
     from meta_qa.commands.compare import dry_run
     from meta_qa.history.recorder import split_options
-    from meta_qa.reports.text import one_line, visible
-    from meta_qa.text.wording import size
 
     _, what_to_compare = split_options(flags)
     steps, problems = dry_run(kind, **what_to_compare)

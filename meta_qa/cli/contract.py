@@ -7,10 +7,13 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import history_options, options
 from meta_qa.cli.commands import Group
 from meta_qa.cli.output import emit, report, say
 from meta_qa.cli.translations import schema
+from meta_qa.reports.text import one_line
+from meta_qa.text.wording import counted
 
 
 @click.group("contract", cls=Group)
@@ -33,10 +36,7 @@ def lint(file: str, output: str | None) -> None:
     Example:
       meta-qa contract lint orders.odcs.yaml
     """
-    from meta_qa.commands.contracts import lint_contract
-    from meta_qa.reports.text import one_line
-
-    problems = lint_contract(file)
+    problems = meta_qa.lint_contract(file)
     emit("".join(one_line(f"{file}: {problem}") + "\n" for problem in problems), output)
     if problems:
         raise click.exceptions.Exit(1)
@@ -62,9 +62,7 @@ def test(**arguments: Any) -> None:
     Example:
       meta-qa contract test orders.odcs.yaml postgresql://qa@localhost/shop --schema sales
     """
-    from meta_qa.commands.contracts import check_contract
-
-    report(check_contract, **arguments)
+    report(meta_qa.check_contract, **arguments)
 
 
 @command.command("diff")
@@ -86,11 +84,7 @@ def diff(old: str, new: str, party: str | None, format: str, output: str | None)
     Example:
       meta-qa contract diff v1/orders.odcs.yaml v2/orders.odcs.yaml
     """
-    from meta_qa.commands.contracts import diff_contracts
-    from meta_qa.reports.text import one_line
-    from meta_qa.text.wording import counted
-
-    changes = diff_contracts(old, new)
+    changes = meta_qa.diff_contracts(old, new)
     if format == "json":
         emit(json.dumps([change._asdict() for change in changes], indent=2) + "\n", output)
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command
 from meta_qa.cli.output import say
@@ -27,6 +28,4 @@ def command(**arguments: Any) -> None:
     Example:
       meta-qa docs shop.duckdb site --html --results results.json
     """
-    from meta_qa.commands.docs import docs
-
-    say(f"Wrote the docs: {docs(**arguments)}")
+    say(f"Wrote the docs: {meta_qa.docs(**arguments)}")

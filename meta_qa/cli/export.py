@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command
 from meta_qa.cli.translations import deliver
@@ -29,6 +30,4 @@ def command(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa export dbt shop.duckdb --output models/schema.yml
     """
-    from meta_qa.commands.exporting import export
-
-    deliver(export(**arguments), output)
+    deliver(meta_qa.export(**arguments), output)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from meta_qa.cli import options
-from meta_qa.cli.commands import Command
+from meta_qa.cli.commands import Command, is_typed
 from meta_qa.cli.output import say
 from meta_qa.errors import MetaQaError
 
@@ -22,11 +22,24 @@ store = click.option(
     metavar="URL",
     help="Where history is kept: SQLite, Postgres or BigQuery.  [default: your state folder]",
 )
-no_store = click.option("--no-store", is_flag=True, help="Neither read nor write history.")
 mail_server = click.option("--mail-server", metavar="URL", help="Sends the e-mail: mailtos://user:password@host.")
-_flags = options.together(
-    store,
-    no_store,
+
+
+def store_or_none(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --store and --no-store to a command, whose function gets them as the library's one argument `store`."""
+
+    @store
+    @click.option("--no-store", is_flag=True, help="Neither read nor write history.")
+    @wraps(function)
+    def with_one_argument(*, store: str | None, no_store: bool, **rest: Any) -> Any:
+        is_off = no_store and (is_typed("no_store") or not is_typed("store"))  # a flag wins over a setting
+        return function(store=False if is_off else store or True, **rest)
+
+    return with_one_argument
+
+
+flags = options.together(
+    store_or_none,
     click.option(
         "--notify", metavar="[OWNER=]URL", multiple=True, help="Alert by e-mail, Slack, Teams or webhook (apprise)."
     ),
@@ -41,25 +54,8 @@ _flags = options.together(
 )
 
 
-def chosen_store(store: str | None, no_store: bool) -> str | bool:
-    """The library's `store` argument for these flags."""
-    if options.is_typed("store") and not options.is_typed("no_store"):
-        no_store = False  # a flag wins over a setting
-    return False if no_store else store or True
-
-
-def flags(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the flags to a command, whose function gets them as the library's keyword arguments."""
-
-    @wraps(function)
-    def gathered(*, store: str | None, no_store: bool, **rest: Any) -> Any:
-        return function(store=chosen_store(store, no_store), say=say, **rest)
-
-    return _flags(gathered)
-
-
 class Alerting(Command):
-    """A command that alerts when its flags or settings are refused, unless someone is there to read why."""
+    """A command that sends an alert when its flags or settings are refused, unless it runs in a terminal."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -74,7 +70,7 @@ class Alerting(Command):
             raise
 
     def _notify(self, section: str, args: list[str]) -> list[str]:
-        """As much of --notify as can still be read."""
+        """The values of --notify, as far as they can be read from a command line or settings that have a mistake."""
         from meta_qa.config.settings import Settings
 
         lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
@@ -91,7 +87,7 @@ class Alerting(Command):
 
 
 def _refusal(error: Exception) -> str:
-    """click repeats what was typed, which may be a secret."""
+    """The cause to give in the alert. click's own message repeats what was typed, which may be a secret."""
     if isinstance(error, MetaQaError):
         return str(error)
     if isinstance(error, click.BadParameter) and error.param:

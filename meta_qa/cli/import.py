@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Group
 from meta_qa.cli.translations import deliver, schema
@@ -40,9 +41,7 @@ def dbt(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa import dbt models/schema.yml --schema analytics --output annotations.yaml
     """
-    from meta_qa.commands.importing import import_dbt
-
-    deliver(import_dbt(**arguments), output)
+    deliver(meta_qa.import_dbt(**arguments), output)
 
 
 @command.command("odcs")
@@ -54,6 +53,4 @@ def odcs(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa import odcs orders.odcs.yaml --output annotations.yaml
     """
-    from meta_qa.commands.importing import import_odcs
-
-    deliver(import_odcs(**arguments), output)
+    deliver(meta_qa.import_odcs(**arguments), output)

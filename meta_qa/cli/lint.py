@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command
 from meta_qa.cli.output import show
@@ -24,8 +25,6 @@ def command(format: str, output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa lint bigquery://my-project/shop --annotations annotations.yaml
     """
-    from meta_qa.commands.lint import lint
-
-    run = lint(**arguments)
+    run = meta_qa.lint(**arguments)
     show(run, format, output)
     raise click.exceptions.Exit(run.exit_code)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from meta_qa.cli.commands import settings_of
+from meta_qa.cli.commands import current_settings, is_typed
 from meta_qa.errors import MetaQaError
 from meta_qa.reports import FORMATS
 
@@ -21,12 +21,9 @@ FILE, FOLDER = click.Path(dir_okay=False, readable=False), click.Path(file_okay=
 PATH = click.Path(readable=False)
 
 
-def is_typed(name: str) -> bool:
-    """Whether a flag of the running command was on the command line, and not in the settings."""
-    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-
-
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that adds all these flags, in this order."""
+
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -39,7 +36,7 @@ def source_argument(name: str = "source") -> Callable[[F], F]:
     def read(ctx: click.Context, _: click.Parameter, text: str | None) -> Source | None:
         from meta_qa.sources import resolve
 
-        return None if text is None or ctx.resilient_parsing else resolve(text, settings_of(ctx))
+        return None if text is None or ctx.resilient_parsing else resolve(text, current_settings())
 
     return click.argument(name, callback=read)
 

@@ -11,24 +11,25 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from meta_qa.config.files import write_atomically
 from meta_qa.errors import MetaQaError
+from meta_qa.reports import render
+from meta_qa.reports.text import aligned
+from meta_qa.text.redaction import masked
 
 if TYPE_CHECKING:
     from meta_qa.results import Run
 
 
 def say(message: str) -> None:
-    from meta_qa.reports.text import aligned
-    from meta_qa.text.redaction import masked
-
+    """Write a message to standard error."""
     with suppress(OSError):  # there is nowhere left to say so
         click.echo(aligned(masked(message)), err=True)
 
 
 def emit(text: str, output: str | None = None) -> None:
+    """Write data to the file of --output, or to standard output."""
     if output and output != "-":
-        from meta_qa.config.files import write_atomically
-
         return write_atomically(output, text)
     if sys.stdout is None:
         raise MetaQaError("cannot write to standard output: it is closed.")
@@ -41,21 +42,20 @@ def emit(text: str, output: str | None = None) -> None:
 
 
 def show(run: Run, format: str = "table", output: str | None = None) -> None:
-    from meta_qa.reports import render
-
+    """Write a run's report."""
     terminal = not output and sys.stdout is not None and sys.stdout.isatty()
     colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     emit(render(run, format, colour=colour, width=shutil.get_terminal_size().columns if terminal else None), output)
 
 
 def report(command: Callable[..., Run], /, *, format: str, output: str | None, **arguments: Any) -> NoReturn:
-    """Run a command under a progress bar, show whatever results it came to, and exit as they say."""
+    """Run a command under a progress bar, show its results even if it is stopped, and exit with their status."""
     from meta_qa.reports.progress import progress
     from meta_qa.results import Interrupted, Undelivered
 
     try:
         with progress() as advance:
-            run = command(progress=advance, **arguments)
+            run = command(progress=advance, say=say, **arguments)
     except (Interrupted, Undelivered) as stopped:
         show(stopped.run, format, output)
         raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 
 import click
@@ -22,8 +23,6 @@ def command(text: str) -> None:
     Example:
       meta-qa parse "Order key;@assert=[not_null, not_duplicates]"
     """
-    import json
-
     from meta_qa.language.near_misses import ROW_FILTERS
     from meta_qa.language.parser import MAX_BYTES, as_json, parse
 

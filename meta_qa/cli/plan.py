@@ -7,25 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import history_options, options
-from meta_qa.cli.commands import Command
+from meta_qa.cli.commands import Command, is_typed
 from meta_qa.cli.output import emit, say
+from meta_qa.reports.text import one_line, visible
+from meta_qa.text.wording import size
 
 if TYPE_CHECKING:
     from meta_qa.commands.plan import Planned
 
 
 def _format(ctx: click.Context, flag: click.Parameter, text: str) -> str:
-    """A format in the settings is meant for the reports."""
-    return click.Choice(["sql", "json"], False).convert(text, flag, ctx) if options.is_typed("format") else "sql"
+    """Only a typed --format counts here, as one in the settings is meant for the reports."""
+    return click.Choice(["sql", "json"], False).convert(text, flag, ctx) if is_typed("format") else "sql"
 
 
 @click.command("plan", cls=Command)
 @options.source
 @options.survey
 @click.option("--monitor", is_flag=True, help="Plan a scan with --monitor.")
-@history_options.store
-@history_options.no_store
+@history_options.store_or_none
 @click.option(
     "--format",
     metavar="[sql|json]",
@@ -34,7 +36,7 @@ def _format(ctx: click.Context, flag: click.Parameter, text: str) -> str:
     help="SQL with its costs in comments, or JSON.",
 )
 @options.output
-def command(format: str, output: str | None, store: str | None, no_store: bool, **arguments: Any) -> None:
+def command(format: str, output: str | None, **arguments: Any) -> None:
     """Show the SQL that a scan would send, and its cost.
 
     No row is read. It exits with 3 if a check has a mistake, or the warehouse's dry run refuses it.
@@ -43,9 +45,7 @@ def command(format: str, output: str | None, store: str | None, no_store: bool, 
     Example:
       meta-qa plan bigquery://my-project/shop --window 3
     """
-    from meta_qa.commands.plan import plan
-
-    planned = plan(store=history_options.chosen_store(store, no_store), **arguments)
+    planned = meta_qa.plan(**arguments)
     emit(_as_json(planned) if format == "json" else _as_sql(planned), output)
     for mistake in planned.mistakes:
         say(mistake.message)
@@ -65,8 +65,6 @@ def _as_json(planned: Planned) -> str:
 
 
 def _as_sql(planned: Planned) -> str:
-    from meta_qa.reports.text import one_line, visible
-
     blocks = []
     for step in planned.steps:
         cost = f": {_size(step.bytes)}" if planned.table_bytes and step.certain else ""
@@ -90,6 +88,4 @@ def _costs(planned: Planned) -> list[str]:
 
 
 def _size(amount: int | None) -> str:
-    from meta_qa.text.wording import size
-
     return "unknown" if amount is None else size(amount)

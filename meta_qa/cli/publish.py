@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import annotate, options
-from meta_qa.cli.commands import Command
-
-OF_REMOVAL = ("source", "dry_run", "backups", "tables", "exclude", "timeout")
+from meta_qa.cli.commands import Command, is_typed
 
 
 @click.command("publish", cls=Command)
@@ -33,10 +32,10 @@ def command(remove: bool, **arguments: Any) -> None:
       meta-qa scan shop.duckdb --format json --output results.json
       meta-qa publish shop.duckdb --results results.json
     """
-    from meta_qa.commands.annotate.publish import publish, unpublish
-
-    both = remove and options.is_typed("results")
+    both = remove and is_typed("results")
     if both or not (remove or arguments["results"]):
         raise click.UsageError("give either --results FILE or --remove.")
-    outcome = unpublish(**{name: arguments[name] for name in OF_REMOVAL}) if remove else publish(**arguments)
+    if remove:
+        del arguments["results"], arguments["other_source"], arguments["annotations"]
+    outcome = meta_qa.unpublish(**arguments) if remove else meta_qa.publish(**arguments)
     annotate.print_outcome(outcome, arguments["dry_run"], verdicts=True)

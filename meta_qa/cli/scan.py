@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import history_options, options
-from meta_qa.cli.commands import settings_of
+from meta_qa.cli.commands import current_settings, is_typed
 from meta_qa.cli.output import report
 
 
@@ -18,10 +19,10 @@ def _sources(ctx: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> 
     if ctx.resilient_parsing or not texts:
         return None
     if len(texts) == 1:
-        return resolve(texts[0], settings_of(ctx))
+        return resolve(texts[0], current_settings())
     from meta_qa.commands.several_sources import with_labels
 
-    return with_labels(texts, settings_of(ctx))
+    return with_labels(texts, current_settings())
 
 
 @click.command("scan", cls=history_options.Alerting)
@@ -49,8 +50,6 @@ def command(**arguments: Any) -> None:
     Example:
       meta-qa scan shop.duckdb --table 'shop.order*' --samples 5 --docs docs
     """
-    from meta_qa.commands.scan import scan
-
-    if not (arguments["docs"] or arguments["docs_url"] or options.is_typed("html")):
+    if not (arguments["docs"] or arguments["docs_url"] or is_typed("html")):
         arguments["html"] = False  # the setting is for the runs that write docs
-    report(scan, **arguments)
+    report(meta_qa.scan, **arguments)

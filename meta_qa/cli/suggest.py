@@ -7,10 +7,13 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command
 from meta_qa.cli.output import emit, say
 from meta_qa.errors import MetaQaError
+from meta_qa.reports.text import one_line
+from meta_qa.text.wording import counted, size
 
 
 @click.command("suggest", cls=Command)
@@ -28,15 +31,12 @@ def command(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa suggest shop.duckdb --output annotations.yaml
     """
-    from meta_qa.commands.suggest import suggest
     from meta_qa.reports.progress import progress
-    from meta_qa.reports.text import one_line
-    from meta_qa.text.wording import counted, size
 
     if output and output != "-" and os.path.isfile(output) and os.path.getsize(output):
         raise MetaQaError(f"{output} exists, and may hold your edits. Choose another name, or remove it.")
     with progress() as advance:
-        found = suggest(progress=advance, **arguments)
+        found = meta_qa.suggest(progress=advance, **arguments)
     emit(found.text, output)
     for fault in found.faults:
         say(one_line(f"Broken today: {fault}"))

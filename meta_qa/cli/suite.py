@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+import meta_qa
 from meta_qa.cli import history_options, options
-from meta_qa.cli.commands import settings_of
+from meta_qa.cli.commands import current_settings
 from meta_qa.cli.output import report
 
 
@@ -26,8 +27,7 @@ from meta_qa.cli.output import report
 @options.results
 @history_options.flags
 @history_options.mail_server
-@click.pass_context
-def command(ctx: click.Context, /, **arguments: Any) -> None:
+def command(**arguments: Any) -> None:
     """Run the tests in YAML files, or in folders of them.
 
     It reads the files of validatar, rb_quality_plugin and Google's Data Validation Tool. Queries only read. A name
@@ -39,6 +39,4 @@ def command(ctx: click.Context, /, **arguments: Any) -> None:
     Example:
       meta-qa suite checks/ --source hive=postgresql://qa@db/shop --parameter DATE=2027-01-31
     """
-    from meta_qa.commands.suites import suite
-
-    report(suite, settings=settings_of(ctx), **arguments)
+    report(meta_qa.suite, settings=current_settings(), **arguments)

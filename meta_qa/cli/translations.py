@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from meta_qa.cli.output import emit, say
+from meta_qa.reports.text import one_line
 
 if TYPE_CHECKING:
     from meta_qa.commands.importing import Translated
@@ -16,7 +17,6 @@ schema = click.option("--schema", metavar="NAME", help="The schema or dataset th
 
 def deliver(translated: Translated, output: str | None) -> None:
     from meta_qa.commands.importing import gap_text
-    from meta_qa.reports.text import one_line
 
     emit(translated.text, output)
     for table, gap in translated.gaps:
