@@ -71,6 +71,7 @@ _QUOTED = r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
 _TOKENS = re.compile(rf"{_QUOTED}|[^\s()<>\[\],:'\"`]+|\S")
 _OPENING, _CLOSING = frozenset("(<["), frozenset(")>]")
 _WITH_NAMED_MEMBERS = ("struct", "union")
+SINGLE_DIGITS = 24  # FLOAT(n) has 32 bits if n, its binary digits, is at most this
 _DEEPEST = 100  # brackets within brackets
 
 

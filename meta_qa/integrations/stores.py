@@ -27,7 +27,7 @@ class Database(Protocol):
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Around calls of the driver, whose errors become ours, each as one line with no secret."""
+        """Turn the driver's errors in this block into ours, each as one line with no secret."""
         try:
             yield
         except self.errors as error:
@@ -73,7 +73,7 @@ def address_of(store: StoreName) -> Source:
 
 
 def _read(text: str) -> Source | None:
-    """None for a mistyped URL, which must not become the name of a file, password and all."""
+    """A URL or a path. It is None for a mistyped URL, whose password must not end up in the name of a file."""
     if "://" in text:
         with suppress(MetaQaError):
             return resolve(text)

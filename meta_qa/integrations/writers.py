@@ -9,6 +9,7 @@ from meta_qa.engines import built_in, engine_of
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
 from meta_qa.sources import Source
+from meta_qa.text.wording import listed
 from meta_qa.warehouse import Access, Warehouse
 from meta_qa.writing import Writer
 
@@ -17,10 +18,10 @@ def writer_for(source: Source) -> Callable[[Warehouse], Writer]:
     """The writer of a source's engine, or an error if it has none. No connection is made."""
     engine = engine_of(source)
     if engine.writer is None:
-        *others, last = (each.title for each in built_in() if each.writer)
+        writable = listed(each.title for each in built_in() if each.writer)
         raise MetaQaError(
             f"descriptions cannot be written to {source.database if engine.reads_files else source}, only to "
-            f"{', '.join(others)} and {last} databases. Keep them in a file, and scan with --annotations."
+            f"{writable} databases. Keep them in a file, and scan with --annotations."
         )
     return engine.load(engine.writer)
 

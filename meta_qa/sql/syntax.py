@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import sqlglot
 
@@ -68,6 +69,18 @@ class Syntax:
     # Where the engine lacks one of the types: the type whose text to write, and the engine's type to cast it to.
     time_casts: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     time_functions: Mapping[str, str] = field(default_factory=dict)  # or the function that makes it from a timestamp
+
+
+def engine_syntax(name: str, **fields: Any) -> Syntax:
+    """A Syntax whose vocabulary is given as text, and holds only the words that not every engine has.
+
+    A predicate or an encoder need not be listed among the functions too.
+    """
+    shared = {"operators": OPERATORS, "types": TYPES, "functions": FUNCTIONS, "aggregates": AGGREGATES}
+    for kind in (*shared, "predicates", "encoders"):
+        fields[kind] = words(fields.get(kind, "")).union(shared.get(kind, ()))
+    fields["functions"] |= (fields["predicates"] | fields["encoders"]) - fields["aggregates"]
+    return Syntax(name, **fields)
 
 
 @cache

@@ -52,7 +52,7 @@ def read_catalog(fetch: Callable[[str], Answer]) -> Catalog:
 
 
 def _unambiguous(columns: list[Column]) -> list[Column]:
-    """A column called "a.b" takes that name from the field b of a, which could not have a comment."""
+    """Drop the field b of a column a if a column is called "a.b". Only that column can have a comment."""
     dotted = [column.name for column in columns if len(column.path) == 1 and "." in column.path[0]]
     taken = tuple(f"{name}." for name in dotted)
     return [c for c in columns if len(c.path) == 1 or c.path[0] in dotted or not f"{c.name}.".startswith(taken)]

@@ -1,4 +1,4 @@
-"""Keeps a database's macros and types from answering to the names of built-in ones.
+"""Keeps a database's macros and types from overriding the built-in ones of the same name.
 
 DuckDB looks for a name in the database before it looks among its own, so a macro called `length`, `count_star` or `-`
 would change our queries, and could do what the guard forbids. A view still calls the macros of its own database.
@@ -20,7 +20,7 @@ SCHEMAS = "SELECT system.main.current_database(), database_name, schema_name FRO
 
 
 def builtins_first(fetch: Callable[[str], Answer]) -> str:
-    """The statements that make a connection prefer the built-ins, or nothing if none has a namesake."""
+    """The statements that make a connection prefer the built-ins, or nothing if none is overridden."""
     names: dict[bool, set[tuple[str, str]]] = {True: set(), False: set()}
     for kind, name, is_builtin in fetch(NAMES).rows:
         names[is_builtin].add((kind, name.lower()))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from meta_qa.datatypes import COMMON_TYPES, DataType, Kind, Types
+from meta_qa.datatypes import COMMON_TYPES, SINGLE_DIGITS, DataType, Kind, Types
 
-SINGLE_DIGITS = 24  # the binary digits of a float of 32 bits
 TIMESTAMPS = ("timestamp_s", *["timestamp_ms"] * 3, *["timestamp"] * 3, *["timestamp_ns"] * 3)  # by precision
 
 

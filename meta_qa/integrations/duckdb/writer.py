@@ -11,6 +11,7 @@ import duckdb
 from meta_qa.errors import QueryError
 from meta_qa.integrations.comments import CommentWriter, Send, key
 from meta_qa.integrations.duckdb.warehouse import DuckDB
+from meta_qa.integrations.failures import first_line
 from meta_qa.metadata import Table
 from meta_qa.writing import Place
 
@@ -54,8 +55,8 @@ class DuckDBWriter(CommentWriter):
             try:
                 yield lambda statements: cursor.execute(";\n".join(statements)).fetchall()
             except duckdb.Error as error:
-                raise QueryError(str(error).partition("\n")[0]) from None
-            except RuntimeError as error:  # the driver's word for Ctrl-C on the thread that runs the statement
+                raise QueryError(first_line(error)) from None
+            except RuntimeError as error:  # how the driver reports Ctrl-C on the thread that runs the statement
                 if str(error) == "Query interrupted":
                     cursor.interrupt()
                     raise KeyboardInterrupt from None

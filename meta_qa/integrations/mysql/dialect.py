@@ -88,6 +88,7 @@ class MySQLDialect(Dialect):
 
 
 def _is_long(field: Field) -> bool:
+    """Whether its values may be too long to sort or index whole, so that their hashes have to stand in."""
     if field.kind not in (Kind.TEXT, Kind.BYTES):
         return False
     own = field.data_type

@@ -1,18 +1,16 @@
 """The SQL that users may write in descriptions on MySQL."""
 
-from meta_qa.sql.syntax import FUNCTIONS, OPERATORS, TYPES, Syntax, words
+from meta_qa.sql.syntax import engine_syntax, words
 
-OWN_FUNCTIONS = words("""
-    ascii char_length concat_ws date date_add date_format date_sub datediff day dayofweek hour if ifnull instr
-    json_extract json_length json_unquote json_valid last_day left locate log10 md5 minute month position quarter
-    regexp_replace regexp_substr right second str_to_date substring_index timestampadd timestampdiff truncate weekday
-    year""")
-SYNTAX = Syntax(
+SYNTAX = engine_syntax(
     "mysql",
-    operators=OPERATORS | words("^ <=> -> ->>"),
-    types=TYPES | words("char datetime double float signed unsigned"),
-    functions=FUNCTIONS | OWN_FUNCTIONS,
-    predicates=words("json_valid"),
+    operators="^ <=> -> ->>",
+    types="char datetime double float signed unsigned",
+    functions="""ascii char_length concat_ws date date_add date_format date_sub datediff day dayofweek hour if ifnull
+        instr json_extract json_length json_unquote last_day left locate log10 md5 minute month position quarter
+        regexp_replace regexp_substr right second str_to_date substring_index timestampadd timestampdiff truncate
+        weekday year""",
+    predicates="json_valid",
     unit_arguments={"TIMESTAMPADD": 0, "TIMESTAMPDIFF": 0},
     string_quotes="'\"",
     name_quotes="`",

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from meta_qa.datatypes import DataType, Kind, Types
-
-SINGLE_DIGITS = 24  # the binary digits of a float of 32 bits
+from meta_qa.datatypes import SINGLE_DIGITS, DataType, Kind, Types
 
 
 class MySQLTypes(Types):
@@ -19,6 +17,7 @@ class MySQLTypes(Types):
         return found._replace(unsigned=True) if "unsigned" in words else found
 
 
+BINARY = ("binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob")
 TYPES = MySQLTypes(
     {
         "char, character, nchar": DataType(Kind.TEXT, padded=True),
@@ -38,9 +37,7 @@ TYPES = MySQLTypes(
         "datetime": DataType(Kind.TIMESTAMP, precision=0),
         "timestamp": DataType(Kind.TIMESTAMPTZ, precision=0),
         "time": DataType(Kind.TIME, precision=0),
-        **{
-            name: DataType(Kind.BYTES) for name in ("binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob")
-        },
+        **dict.fromkeys(BINARY, DataType(Kind.BYTES)),
         "uuid": DataType(Kind.UUID),
         "bit": DataType(Kind.OTHER),
         "inet4": DataType(Kind.OTHER, is_address=True),

@@ -50,7 +50,7 @@ class MySQL(SqlWarehouse):
         self.dialect = MySQLDialect(is_mariadb=getattr(self.engine.dialect, "is_mariadb", False))
 
     def catalog(self) -> Catalog:
-        """MySQL lists only the granted columns of a table, so the checks of the others are unknown."""
+        """The tables. Those with columns that are not granted are marked, as MySQL hides such columns' checks."""
         tables, unread = list(read_tables(self.fetch, self.source.database)), {}
         # Unlike INFORMATION_SCHEMA, this includes the grants of the session's roles.
         grants = "\n".join(grant for (grant,) in self.fetch("SHOW GRANTS").rows if COLUMN_GRANT.match(grant))
@@ -84,7 +84,7 @@ class MySQL(SqlWarehouse):
         return tuple(query_column(*column) for column in self.description(query))
 
     def answer(self, connection: Connection, statement: str) -> Answer:
-        """Where other engines stop, this one warns and goes on with 0 or NULL, so a warning fails the query."""
+        """Where other engines fail, MySQL warns and goes on with 0 or NULL, so a warning fails the query."""
         answer = super().answer(connection, statement)
         has_warned = getattr(self.cursors[connection], "warning_count", True)  # not every driver tells
         if has_warned and answer.names and not statement.startswith(CATALOG):

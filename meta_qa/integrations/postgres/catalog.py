@@ -21,16 +21,16 @@ TYPES_QUERY = QUERIES.split(";\n\n")[2]
 TYPES = {"v": "view", "m": "materialized view", "f": "external table"}
 # An index on text can go stale when the system's collation changes, so only these are taken on trust.
 TRUSTED_KEYS = (Kind.INTEGER, Kind.UUID)
-ABOUT_ARRIVAL = ("fresh", "monitor")  # a copy of these would fail every partition but the newest
+ABOUT_ARRIVAL = ("fresh", "monitor")  # copies of these checks would fail every partition but the newest
 
 
 def build_catalog(
-    relations: Rows, attributes: Rows, types: Rows, constraints: Rows, schemas: dict[str, str], guarded: dict[int, str]
+    relations: Rows, attributes: Rows, types: Rows, constraints: Rows, schemas: dict[str, str], filtered: dict[int, str]
 ) -> Catalog:
     columns = _columns(attributes, types, partly_readable={row[0] for row in relations if not row[9]})
     names = {row[0]: f"{row[1]}.{row[2]}" for row in relations}
     descriptions = {row[0]: row[4] or "" for row in relations}
-    hidden = {oid: f"row-level security on {source} may hide rows" for oid, source in guarded.items()}
+    hidden = {oid: f"row-level security on {source} may hide rows" for oid, source in filtered.items()}
 
     found, inherited = Assembler(), {row[0] for row in relations if row[10]}
     for oid, key, numbers, parent, parent_numbers, is_deferrable in constraints:
@@ -50,7 +50,7 @@ def build_catalog(
         return {(c.name, without_param(c.description, "qa")) for c in columns[oid].values() if "@" in c.description}
 
     def has_own_annotations(partition: int, root: int) -> bool:
-        """CREATE TABLE ... LIKE copies each column's comment to the same column, and never the table's comment."""
+        """Whether they are more than the copies of its table's column comments that CREATE TABLE ... LIKE makes."""
         is_narrowed = {"where", "window", "ignore"} & read(descriptions[root]).params.keys()
         copies = set() if is_narrowed else annotations(root)
         texts = [text for name, text in annotations(partition) if (name, text) not in copies or _needs_own_run(text)]
@@ -58,7 +58,7 @@ def build_catalog(
 
     tables = []
     for oid, schema, name, kind, _, _, rows, root, partition_key, _, _, size in relations:
-        # A partition is checked with its table. It counts apart only if it has annotations of its own.
+        # A partition is checked with its table. It is listed by itself only if it has annotations of its own.
         if root and not has_own_annotations(oid, root):
             continue
         found.columns[oid] += columns[oid].values()
@@ -114,11 +114,8 @@ def _columns(attributes: Rows, types: Rows, partly_readable: set[int]) -> defaul
     columns: defaultdict[int, dict[int, Column]] = defaultdict(dict)
     for oid, number, name, type_oid, type_name, description, nullable, is_granted in attributes:
         shown, parsed = typed(type_oid, type_name)
-        denied = (
-            f'permission denied for column "{name}". Grant SELECT on it.'
-            if oid in partly_readable and not is_granted
-            else ""
-        )
+        is_denied = oid in partly_readable and not is_granted
+        denied = f'permission denied for column "{name}". Grant SELECT on it.' if is_denied else ""
         columns[oid][number] = Column(
             (name,), shown, parsed.kind, description or "", nullable, bool(parsed.element), "", denied, parsed=parsed
         )

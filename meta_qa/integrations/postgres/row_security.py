@@ -67,13 +67,14 @@ def find_filtered(ask: Callable[[str], list[Answer]]) -> Filtered:
                     seen.add((target, user))
                     pending.append((target, user))
 
-    tainted = deque(sorted(found))
-    while tainted:
-        use = tainted.popleft()
+    # Then go back up, and mark every object that uses a filtered one.
+    to_mark = deque(sorted(found))
+    while to_mark:
+        use = to_mark.popleft()
         for caller in callers[use]:
             if caller not in found:
                 found[caller] = found[use]
-                tainted.append(caller)
+                to_mark.append(caller)
     own = {key: name for (key, user), name in found.items() if user == login}
     return Filtered(
         {oid: name for (listing, oid), name in own.items() if listing == RELATION},

@@ -14,9 +14,9 @@ from meta_qa.sources import Source
 from meta_qa.warehouse import Access
 
 TYPES = {"text": "TEXT", "integer": "BIGINT", "float": "DOUBLE PRECISION", "time": "TIMESTAMPTZ"}
-# Writers take turns, and one that hangs does not hold up the reports of the others for long.
+# Runs write one at a time, and wait at most a minute for a run that hangs.
 # Under a role's default of repeatable read, a writer would not see the run of the one that it waited for.
-TAKE_TURN = (
+LOCK = (
     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '60s'; "
     "SELECT pg_advisory_xact_lock(hashtext('meta_qa'))"
 )
@@ -31,7 +31,7 @@ class PostgresStore(Database):
         self.connection = self._open.enter_context(server.connections.one())
 
     def has_table(self, name: str) -> bool:
-        # to_regclass would answer from a cache that has not heard of another run's new table.
+        # to_regclass would answer from a cache, which may lack a table that another run has just created.
         return bool(self.rows("SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = current_schema()", name))
 
     def create(self, name: str, columns: Mapping[str, str], key: str) -> None:
@@ -48,7 +48,7 @@ class PostgresStore(Database):
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self.explained(), self.connection.transaction():
-            self.connection.execute(TAKE_TURN)
+            self.connection.execute(LOCK)
             yield
 
     def insert(self, name: str, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> None:

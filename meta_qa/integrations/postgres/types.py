@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 
-from meta_qa.datatypes import COMMON_TYPES, DataType, Kind, Types
+from meta_qa.datatypes import COMMON_TYPES, SINGLE_DIGITS, DataType, Kind, Types
 
-SINGLE_DIGITS = 24  # the binary digits of a float of 32 bits
 _DOMAIN = re.compile(r"(.+?)(\[\])?( COLLATE .+?)? \(([a-z_\"].*)\)")  # as the catalog shows one: price (numeric(9,2))
 
 

@@ -1,10 +1,13 @@
-"""Snowflake's catalog in bulk. SQLAlchemy's reflection would send one for each table's comment."""
+"""Reads Snowflake's catalog in bulk, and in smaller parts where INFORMATION_SCHEMA refuses a query as too wide."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
+
+from snowflake.connector.constants import FIELD_ID_TO_NAME
 
 from meta_qa import sql
 from meta_qa.errors import QueryError
@@ -14,7 +17,7 @@ from meta_qa.metadata import Catalog, Column
 from meta_qa.warehouse import Answer, Wanted
 
 MOST_NAMES = 1000  # of tables in one filter
-USERS = "table_schema <> 'INFORMATION_SCHEMA'"
+NOT_SYSTEM = "table_schema <> 'INFORMATION_SCHEMA'"
 SCHEMAS = "SELECT schema_name, comment FROM information_schema.schemata WHERE schema_name <> 'INFORMATION_SCHEMA'"
 TABLES = "SELECT table_schema, table_name, table_type, comment, row_count FROM information_schema.tables WHERE {}"
 COLUMNS = """
@@ -38,7 +41,7 @@ class CatalogReader:
 
     def catalog(self, database: str, schema: str, wanted: Wanted) -> Catalog:
         """The wanted tables of one schema, or with none named, of all."""
-        where = f"table_schema IN ({_listed({schema, schema.upper()})})" if schema else USERS
+        where = f"table_schema IN ({_in_list({schema, schema.upper()})})" if schema else NOT_SYSTEM
         listed = self._tables(where, wanted)
         chosen = sorted((row for row in listed if wanted.table(*row[:2])), key=lambda row: row[:2])
         unwanted = tuple(row[:2] for row in listed if not wanted.table(*row[:2]))
@@ -51,10 +54,10 @@ class CatalogReader:
         try:
             return self._fetch(TABLES.format(where)).rows
         except TooMuchData:
-            if where != USERS:
+            if where != NOT_SYSTEM:
                 raise
         schemas = [name for name in self._schemas if wanted.schema(name)]
-        return [row for name in schemas for row in self._tables(f"table_schema IN ({_listed([name])})", wanted)]
+        return [row for name in schemas for row in self._tables(f"table_schema IN ({_in_list([name])})", wanted)]
 
     def _columns(self, tables: Sequence[tuple[str, str]], where: str | None = None) -> Rows:
         """The columns of these tables, which `where` selects if it is given. A list that is refused is halved."""
@@ -62,7 +65,7 @@ class CatalogReader:
             return []
         if where or len(tables) <= MOST_NAMES:
             schemas, names = zip(*tables, strict=True)
-            where = where or f"table_schema IN ({_listed(schemas)}) AND table_name IN ({_listed(names)})"
+            where = where or f"table_schema IN ({_in_list(schemas)}) AND table_name IN ({_in_list(names)})"
             try:
                 rows, own = self._fetch(COLUMNS.format(where)).rows, set(tables)
                 return [row for row in rows if row[:2] in own]
@@ -77,32 +80,24 @@ class CatalogReader:
 
     @cached_property
     def _keys(self) -> Rows:
-        primary = [
-            (key["schema_name"], key["table_name"], "", key["column_name"], None, None)
-            for key in self._shown("PRIMARY")
+        """A row for each column of each key, as `tables_from_rows` takes them."""
+        own = itemgetter("fk_schema_name", "fk_table_name", "fk_name", "fk_column_name")
+        primary, foreign = self._show_keys("PRIMARY"), self._show_keys("IMPORTED")
+        return [
+            *((key["schema_name"], key["table_name"], "", key["column_name"], None, None) for key in primary),
+            *((*own(key), f"{key['pk_schema_name']}.{key['pk_table_name']}", key["pk_column_name"]) for key in foreign),
         ]
-        foreign = [
-            (
-                *(key[f"fk_{part}"] for part in ("schema_name", "table_name", "name", "column_name")),
-                f"{key['pk_schema_name']}.{key['pk_table_name']}",
-                key["pk_column_name"],
-            )
-            for key in self._shown("IMPORTED")
-        ]
-        return [*primary, *foreign]
 
-    def _shown(self, what: str) -> list[dict[str, Any]]:
+    def _show_keys(self, what: str) -> list[dict[str, Any]]:
         return sorted(self._fetch(f"SHOW {what} KEYS").records(), key=lambda key: key["key_sequence"])
 
 
-def _listed(names: Iterable[str]) -> str:
+def _in_list(names: Iterable[str]) -> str:
     return ", ".join(sql.text(name).sql("snowflake") for name in sorted(set(names)))
 
 
 def query_column(described: Any) -> Column:
     """A query's column, from the driver's description of it."""
-    from snowflake.connector.constants import FIELD_ID_TO_NAME
-
     name = FIELD_ID_TO_NAME[described.type_code]
     spellings = {"FIXED": f"NUMBER({described.precision},{described.scale})", "REAL": "FLOAT"}
     return typed_column(described.name, spellings.get(name, name), TYPES)

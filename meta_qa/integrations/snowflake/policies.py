@@ -19,7 +19,7 @@ FROM TABLE(get_object_references(database_name => {}, schema_name => {}, object_
 
 
 class Policies:
-    """Each question is asked of the server when it is first needed, and only once."""
+    """Finds the policies on one table. Each query is sent when it is first needed, and only once."""
 
     def __init__(self, ask: Callable[[str], Answer], dialect: Dialect, table: Table) -> None:
         self._ask, self._dialect, self._table = ask, dialect, table
@@ -40,7 +40,7 @@ class Policies:
         """Why a column's values may not be the real ones."""
         name = f"{self._table.full_name}.{column}"
         try:
-            if self._described.get(column):
+            if self._has_own_policy.get(column):
                 return f"{name} has a masking policy"
             if column in self._tagged and not self._is_read_as_stored(column):
                 return f"{name} may be masked through a tag"
@@ -58,12 +58,12 @@ class Policies:
         objects = self._ask(BENEATH.format(*(self._dialect.write(sql.text(part)) for part in parts))).rows
         for database, schema, name in objects:
             other = Policies(self._ask, self._dialect, Table(schema, name, (), database=database))
-            if reason := next(filter(None, map(other.mask, other._described)), ""):
+            if reason := next(filter(None, map(other.mask, other._has_own_policy)), ""):
                 return reason
         return ""
 
     @cached_property
-    def _described(self) -> dict[str, bool]:
+    def _has_own_policy(self) -> dict[str, bool]:
         """Whether each column has a policy of its own. DESCRIBE shows none that comes through a tag."""
         columns = self._ask(f"DESCRIBE TABLE {self._name}").records()
         return {column["name"]: bool(column.get("policy name")) for column in columns}
@@ -73,10 +73,10 @@ class Policies:
         """The columns with a tag, their own or inherited. If the tags cannot be read, any column may have one."""
         with tolerating_refusal():
             return {name for (name,) in self._ask(TAGGED.format(self._dialect.write(sql.text(self._name)))).rows}
-        return set(self._described)
+        return set(self._has_own_policy)
 
     def _is_read_as_stored(self, column: str) -> bool:
-        """A reader cannot see whether a tag has a mask, but a plan shows the mask's value in place of the column."""
+        """Whether the query plan selects the bare column. For a masked one, it shows the mask's expression."""
         quoted = self._dialect.write(sql.quoted(column))
         names, rows = self._ask(f"EXPLAIN SELECT {quoted} FROM {self._name}")
         steps = (dict(zip(map(str.lower, names), row, strict=True)) for row in rows)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from meta_qa.datatypes import DataType, Kind, Types
 
+NUMBER = DataType(Kind.DECIMAL, precision=38, scale=0)
+
 
 class SnowflakeTypes(Types):
     def named(self, name: str, sizes: list[int]) -> DataType:
@@ -15,10 +17,8 @@ class SnowflakeTypes(Types):
 TYPES = SnowflakeTypes(
     {
         "text, varchar, string, char, character, nchar, nvarchar, char varying, character varying": DataType(Kind.TEXT),
-        "number, int, integer, bigint, smallint, tinyint, byteint": DataType(
-            Kind.DECIMAL, precision=38, scale=0, arguments=("38", "0")
-        ),
-        "number, decimal, dec, numeric": DataType(Kind.DECIMAL, precision=38, scale=0),
+        "number, int, integer, bigint, smallint, tinyint, byteint": NUMBER._replace(arguments=("38", "0")),
+        "number, decimal, dec, numeric": NUMBER,
         "decfloat": DataType(Kind.DECIMAL),
         "float, float4, float8, double, double precision, real": DataType(Kind.FLOAT, size=64),
         "boolean": DataType(Kind.BOOLEAN),

@@ -39,7 +39,7 @@ def read_catalog(fetch: Callable[[str], Answer]) -> Catalog:
 
 
 def query_columns(fetch: Callable[[str], Answer], view: str) -> tuple[Column, ...]:
-    """A computed column has no declared type, and so takes that of its values."""
+    """The columns of a view. A computed one has no declared type, and so takes the type of its values."""
     columns = []
     for name, declared, *_ in fetch(COLUMNS.format(f"'{view}'")).rows:
         type_name = declared

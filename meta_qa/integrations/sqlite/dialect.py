@@ -10,9 +10,9 @@ from sqlglot import exp
 from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
-from meta_qa.integrations.sqlite.readings import READINGS, reading, refusal
-from meta_qa.integrations.sqlite.typed_sql import FIELD, mend
+from meta_qa.integrations.sqlite.checked_values import CHECKED_READS, checked_read, refusal
 from meta_qa.integrations.sqlite.types import TYPES
+from meta_qa.integrations.sqlite.user_sql import FIELD, add_type_checks
 from meta_qa.metadata import NUMBERS, TEXTS, TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
@@ -32,16 +32,16 @@ class SQLiteDialect(Dialect):
         self.collation = "BINARY" if is_utf8 else BY_CODE_POINT
 
     def write(self, tree: Tree, *, pretty: bool = False) -> Sql:
-        mend(tree)
+        add_type_checks(tree)
         return super().write(tree, pretty=pretty)
 
     def value(self, field: Field) -> Tree:
-        if field.kind not in READINGS:
+        if field.kind not in CHECKED_READS:
             return field.sql
-        noun, template = READINGS[field.kind]
+        noun, template = CHECKED_READS[field.kind]
         remedy = "where=\"typeof(...) IN ('integer', 'real')\"" if field.kind in NUMBERS else "where="
         complaint = f"{field} holds a value that is not {noun}. Mend it, or leave it out with {remedy}."
-        return reading(template, field.sql, complaint)
+        return checked_read(template, field.sql, complaint)
 
     def operand(self, field: Field) -> Tree:
         value = super().operand(field)
@@ -62,7 +62,7 @@ class SQLiteDialect(Dialect):
         return sql.parenthesised(exp.Collate(this=field.sql, expression=exp.Var(this="BINARY")))
 
     def pair(self, left: Field, right: Field) -> tuple[Tree, Tree]:
-        if left.kind in TEXTS or left.kind not in READINGS:
+        if left.kind in TEXTS or left.kind not in CHECKED_READS:
             return self.key(left), self.key(right)
         if Kind.FLOAT in (left.kind, right.kind):
             return sql.cast(self.value(left), "REAL"), sql.cast(self.value(right), "REAL")
@@ -99,7 +99,7 @@ class SQLiteDialect(Dialect):
         return sql.cast(sql.call("substr", time, sql.integer(start), sql.integer(length)), "INTEGER")
 
     def hour(self, field: Field, value: Tree) -> Tree:
-        return sql.cast(sql.call("substr", value, sql.integer(12), sql.integer(2)), "INTEGER")
+        return self.date_part("HOUR", value)
 
     def length(self, field: Field) -> Tree:
         has_nul = sql.call("instr", self.text(field), sql.call("char", sql.integer(0)))

@@ -16,9 +16,9 @@ import re2
 from meta_qa.errors import QueryError, TableError, broken_by_data
 from meta_qa.integrations.connections import PooledWarehouse, typed_option
 from meta_qa.integrations.sqlite.catalog import query_columns, read_catalog
+from meta_qa.integrations.sqlite.checked_values import REFUSAL
 from meta_qa.integrations.sqlite.dialect import BY_CODE_POINT, SQLiteDialect
 from meta_qa.integrations.sqlite.functions import register
-from meta_qa.integrations.sqlite.readings import REFUSAL
 from meta_qa.metadata import Catalog, Column
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access

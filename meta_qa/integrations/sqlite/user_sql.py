@@ -8,14 +8,14 @@ from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.errors import Mistake
-from meta_qa.integrations.sqlite.readings import CASTABLE, READINGS, reading
+from meta_qa.integrations.sqlite.checked_values import CASTABLE, CHECKED_READS, checked_read
 from meta_qa.metadata import TIMES, Kind
 from meta_qa.sql import Phrase, Sql, Tree
 from meta_qa.sql.fields import Field
 
 FIELD = "field"  # in a node's meta: the column that it stands for
-LONGEST = 20_000  # characters of a value; a reading repeats it, so nested ones grow fast
-# A phrase is spelt with a letter for each part: t for a time column, v for another value, and these for keywords.
+LONGEST = 20_000  # characters of a value; a checked read repeats it, so nested ones grow fast
+# To find comparisons, we write a letter for each part of a phrase: t for a time column, v for another value, and:
 LETTERS = {
     **dict.fromkeys(("=", "==", "<>", "<", "<=", ">", ">="), "c"),
     **dict.fromkeys(("BETWEEN", "NOT BETWEEN"), "b"),
@@ -25,7 +25,7 @@ LETTERS = {
 COMPARISON = re.compile(r"(?<![^ &])([tv]c[tv]|[tv]b[tv]&[tv])(?![^ &])")  # with no tighter operator beside it
 
 
-def mend(tree: Tree) -> None:
+def add_type_checks(tree: Tree) -> None:
     for node in reversed(list(tree.dfs())):  # inner parts first
         if isinstance(node, Phrase) and not isinstance(node.parent, Phrase):
             _compare_times(list(node.flatten(unnest=False)))
@@ -41,8 +41,8 @@ def _compare_times(parts: list[exp.Expr]) -> None:
         if "t" in found[0]:
             for operand in parts[found.start() : found.end() : 2]:
                 is_date = (field := _field(operand)) and field.kind is Kind.DATE
-                _, template = READINGS[Kind.DATE if is_date else Kind.TIMESTAMP]
-                _read(operand, template, "a value in a comparison of times is not an ISO time. Try datetime().")
+                _, template = CHECKED_READS[Kind.DATE if is_date else Kind.TIMESTAMP]
+                _wrap(operand, template, "a value in a comparison of times is not an ISO time. Try datetime().")
 
 
 def _field(part: exp.Expr) -> Field | None:
@@ -62,10 +62,10 @@ def _check_cast(cast: exp.Anonymous) -> None:
     """The guard's cast holds the phrase `value AS type`."""
     value, target = cast.expressions[0].this, cast.expressions[0].expression.expression
     if not re.search("CHAR|CLOB|TEXT|BLOB", target.name):
-        _read(value, CASTABLE, f"a value is not a number, and SQLite's cast to {target.name} would make one up.")
+        _wrap(value, CASTABLE, f"a value is not a number, and SQLite's cast to {target.name} would make one up.")
 
 
-def _read(value: exp.Expr, template: str, complaint: str) -> None:
+def _wrap(value: exp.Expr, template: str, complaint: str) -> None:
     if len(written := Sql(value.sql("sqlite"))) > LONGEST:
         raise Mistake("its casts and comparisons of times nest too deeply for SQLite. Split the check.")
-    value.replace(sql.parenthesised(reading(template, sql.parenthesised(written), complaint)))
+    value.replace(sql.parenthesised(checked_read(template, sql.parenthesised(written), complaint)))
