@@ -64,15 +64,15 @@ def resolve(text: PathName | Source, settings: Settings | None = None) -> Source
         return _parsed(text)
     settings = settings or Settings.load()
     if text in settings.sources:
-        url = settings.filled(settings.sources[text]).strip()
+        url = settings.expand(settings.sources[text]).strip()
         if "://" not in url:
-            if found := _with_settings(settings.beside(url)):
+            if found := _with_settings(settings.resolve_path(url)):
                 return found
-            _refuse_mistyped_url(url, settings.beside(url))
-            return _at_path(settings.beside(url))
+            _refuse_mistyped_url(url, settings.resolve_path(url))
+            return _at_path(settings.resolve_path(url))
         source = _parsed(url)
         is_file = not source.host and (engine := by_scheme(source.engine)) and engine.is_file
-        return replace(source, database=settings.beside(source.database)) if is_file else source
+        return replace(source, database=settings.resolve_path(source.database)) if is_file else source
     path = os.path.expanduser(text)
     if found := _with_settings(path):
         return found

@@ -31,10 +31,10 @@ class Layers:
     entries: list[Entry] = field(default_factory=list)  # those that name it or match it
     named: dict[str | None, list[str]] = field(default_factory=dict)  # these lie over the catalog's description
     globbed: dict[str | None, list[str]] = field(default_factory=dict)  # these lie under it, as defaults
-    passed_over: set[tuple[str, str]] = field(default_factory=set)  # each column, and a glob's operator that misfits it
+    wrong_types: set[tuple[str, str]] = field(default_factory=set)  # each column, and a glob's operator that misfits it
 
 
-class Unplaced(NamedTuple):
+class UnmatchedEntry(NamedTuple):
     """A part of an entry that has no place in the catalog."""
 
     name: str  # of the entry, as typed
@@ -52,7 +52,7 @@ class Unplaced(NamedTuple):
 
 class Matched(NamedTuple):
     layers: dict[Table, Layers]
-    unplaced: list[Unplaced]
+    unplaced: list[UnmatchedEntry]
 
 
 def tables_of(name: str, entry: Entry, catalog: Catalog) -> tuple[list[Table], bool]:
@@ -83,7 +83,7 @@ def match_entries(
         try:
             tables, is_globbed = tables_of(name, entry, catalog)
         except Mistake as mistake:
-            matcher.found.unplaced.append(Unplaced(name, entry, None, None, mistake))
+            matcher.found.unplaced.append(UnmatchedEntry(name, entry, None, None, mistake))
             continue
         if is_globbed:
             chosen = [table for table in tables if table in selected or table.is_schema]
@@ -108,7 +108,7 @@ class _Matcher:
                 own = None if column is None else table.describable_column(column).name
                 layers.named.setdefault(own, []).append(text)
             except Mistake as mistake:
-                blank = Unplaced(name, entry, table, column, mistake)
+                blank = UnmatchedEntry(name, entry, table, column, mistake)
                 if column and is_glob(column) and not entry.is_literal and isinstance(mistake, UnknownName):
                     self._spread(blank, column, text, [table], [table])
                 else:
@@ -123,18 +123,20 @@ class _Matcher:
                 layers.globbed.setdefault(None, []).append(text if takes_window else without_param(text, "window"))
         if entry.queries:
             mistake = Mistake("a query belongs to one table. Put it under that table's name, and not under a glob.")
-            self.found.unplaced.append(Unplaced(name, entry, None, None, mistake))
+            self.found.unplaced.append(UnmatchedEntry(name, entry, None, None, mistake))
         for column, text in entry.columns.items():
-            self._spread(Unplaced(name, entry, None, column, Mistake("")), column, text, chosen, tables)
+            self._spread(UnmatchedEntry(name, entry, None, column, Mistake("")), column, text, chosen, tables)
 
-    def _spread(self, at: Unplaced, glob: str, text: str, chosen: Sequence[Table], tables: Sequence[Table]) -> None:
+    def _spread(
+        self, at: UnmatchedEntry, glob: str, text: str, chosen: Sequence[Table], tables: Sequence[Table]
+    ) -> None:
         """Give a text to each column of the chosen tables that matches, less the checks that its type does not fit."""
         calls, is_matched = read(text).checks, False
         unused = set(calls)
         for table, column in self._columns(glob, chosen):
             misfits = [call for call in calls if self._is_misfit(table, column, call)]
             is_matched, unused = True, unused.intersection(misfits)
-            self.found.layers[table].passed_over.update((column.name, call.name) for call in misfits)
+            self.found.layers[table].wrong_types.update((column.name, call.name) for call in misfits)
             if not calls or len(misfits) < len(calls):
                 fitted = text
                 for call in misfits:

@@ -26,7 +26,7 @@ def counted_entries(
         if not entry.is_from_manifest or is_elsewhere:
             yield name, entry
             continue
-        counts = selection.holds(*_names(catalog, name))
+        counts = selection.selects(*_names(catalog, name))
         if not counts:
             yield from _borrowed(name, entry, catalog, selection)
         if (table := tables[name]) is None:
@@ -44,7 +44,7 @@ def _borrowed(name: str, entry: Entry, catalog: Catalog, selection: Selection) -
     """
     for test in entry.shared:
         names = {each: _names(catalog, each) for each in (name, *test.others)}
-        host = next((each for each in test.others if selection.holds(*names[each])), None)
+        host = next((each for each in test.others if selection.selects(*names[each])), None)
         if host is None or any(matches(selection.exclude, *each) for each in names.values()):
             continue
         queries = {test.name: test.query._replace(column=None)} if test.query else {}

@@ -17,7 +17,7 @@ from meta_qa.binding.checks import Binder, Check, OwnQuery
 from meta_qa.binding.entries import Layers
 from meta_qa.errors import Mistake
 from meta_qa.grouping import group_by
-from meta_qa.language.annotation_files import ANY_FAILURE, COUNT_OF_ROWS, Entry, Query
+from meta_qa.language.annotation_files import ANY_FAILURE, COUNT_OF_ROWS, BadRowsQuery, Entry
 from meta_qa.language.parser import param_text, read
 from meta_qa.language.unparser import call_text
 from meta_qa.measures import Aggregate, Parent
@@ -119,7 +119,7 @@ class _QueryBinder:
         is_stricter = may_be_nan and check.name in ("between", "larger_than")
         return check.rule is not None and not is_stricter and own.params.keys().isdisjoint(("where", "window"))
 
-    def _query_checks(self, table: Table, name: str, query: Query) -> Iterator[Check]:
+    def _query_checks(self, table: Table, name: str, query: BadRowsQuery) -> Iterator[Check]:
         """One check, or two if the query warns at one threshold and fails at another."""
         column = table.column_names.exact.get(_column_name(table, query.column) or "")
         thresholds: dict[Severity, str] = {} if query.warn else {"assert": query.error_if}
@@ -148,7 +148,7 @@ class _QueryBinder:
             if error:
                 return
 
-    def _own_query(self, name: str, query: Query) -> OwnQuery:
+    def _own_query(self, name: str, query: BadRowsQuery) -> OwnQuery:
         dialect = self.warehouse.dialect.name
         found = _read_only(query.sql, dialect)
         rows = measured = Table("", name, (), type="view", query=found.text)
@@ -184,12 +184,12 @@ def _is_in_catalog(check: Check) -> bool:
     return any(call_text(call) == check.expression for call in read((check.column or check.table).description).checks)
 
 
-def _is_plain(query: Query) -> bool:
+def _is_plain(query: BadRowsQuery) -> bool:
     """Whether any row is a failure, and none is a pass."""
     return (query.fail_calc, query.error_if, query.warn_if) == (COUNT_OF_ROWS, ANY_FAILURE, ANY_FAILURE)
 
 
-def _graded(rows: str, query: Query) -> str:
+def _graded(rows: str, query: BadRowsQuery) -> str:
     """A query of the number of failures, and of whether it meets each threshold. All three are the engine's SQL."""
     levels = (("assert", query.error_if), ("warn", query.warn_if))
     tests = ((name, f"({query.fail_calc}\n{threshold}\n)") for name, threshold in levels)
@@ -203,7 +203,7 @@ def _figure(tree: Tree) -> Aggregate:
     return Aggregate(Sql(tree.sql()), tree)
 
 
-def _rule(query: Query, severity: Severity, threshold: str) -> Rule:
+def _rule(query: BadRowsQuery, severity: Severity, threshold: str) -> Rule:
     words = query.description or "Its query finds no bad row"
     if _is_plain(query):
         return Rule(words, (_figure(sql.count()),), _judge_rows)

@@ -20,7 +20,7 @@ class Selection(NamedTuple):
     exclude: Sequence[str] = ()
     is_shared: bool = False  # between several sources, so that a glob may match nothing in this one
 
-    def holds(self, full_name: str, name: str) -> bool:
+    def selects(self, full_name: str, name: str) -> bool:
         included = not self.include or matches(self.include, full_name, name)
         return included and not matches(self.exclude, full_name, name)
 
@@ -39,7 +39,7 @@ class Selection(NamedTuple):
         def table(schema: str, name: str) -> bool:
             full_name = f"{schema}.{name}"
             is_named = full_name.casefold() in names or name.casefold() in names or matches(globs, full_name, name)
-            return is_named or self.holds(full_name, name)
+            return is_named or self.selects(full_name, name)
 
         return Wanted(schema, table)
 
@@ -50,15 +50,15 @@ class Selection(NamedTuple):
         starts = (re.split(r"[*?[]", glob.casefold())[0] if "." in glob else "" for glob in self.include or "*")
         return any(own.startswith(start) or start.startswith(own) for start in starts)
 
-    def of(self, catalog: Catalog, source: str, remembered: Collection[tuple[str, str]] = ()) -> list[Table]:
+    def tables_in(self, catalog: Catalog, source: str, remembered: Collection[tuple[str, str]] = ()) -> list[Table]:
         """The selected tables, by name. Each glob must match one, or a `remembered` (full name, name) now gone."""
         names = _known_names(catalog, remembered)
         for glob in () if self.is_shared else self.unmatched(catalog, remembered):
             hint = did_you_mean(glob, (name for pair in names for name in pair))
             raise MetaQaError(f'no table in {source} matches "{glob}".{hint}')
-        if not (self.is_shared and names) and not any(self.holds(*pair) for pair in names):
+        if not (self.is_shared and names) and not any(self.selects(*pair) for pair in names):
             raise MetaQaError(f"every table of {source} is excluded." if names else f"{source} has no tables.")
-        return sorted((t for t in catalog.tables if self.holds(t.full_name, t.name)), key=lambda t: t.full_name)
+        return sorted((t for t in catalog.tables if self.selects(t.full_name, t.name)), key=lambda t: t.full_name)
 
     def unmatched(self, catalog: Catalog, remembered: Collection[tuple[str, str]] = ()) -> list[str]:
         """The globs of `include` that match no table."""
@@ -71,7 +71,7 @@ class Selection(NamedTuple):
         for (schema, name), reason in sorted(catalog.unread.items()):
             table = f"{schema}.{name}"
             could_hold = name == "*" and matches(schemas, schema) and not matches(self.exclude, table)
-            if could_hold or self.holds(table, name):
+            if could_hold or self.selects(table, name):
                 message = f"{table}: its checks are unknown: {reason} To leave it out, add --exclude '{table}'."
                 yield Result(check_id(table, "", "", "unread"), table, None, None, None, "error", message=message)
 

@@ -11,10 +11,9 @@ from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from meta_qa.binding.checks import Binder, Check
-from meta_qa.binding.entries import Layers, Unplaced, match_entries, tables_of
+from meta_qa.binding.entries import Layers, UnmatchedEntry, match_entries, tables_of
 from meta_qa.binding.schemas import inheriting, passed_down
-from meta_qa.binding.selection import Selection as Selection
-from meta_qa.binding.selection import matches as matches
+from meta_qa.binding.selection import Selection
 from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake, UnknownName, did_you_mean
 from meta_qa.language.parser import read
@@ -38,7 +37,7 @@ class AnnotatedTable(NamedTuple):
     annotation: Annotation
     columns: Mapping[str, Annotation]  # every column that is not ignored, by name
     checks: tuple[Check, ...]
-    passed_over: Collection[tuple[str, str]] = ()  # each column, and a glob's operator that does not fit its type
+    wrong_types: Collection[tuple[str, str]] = ()  # each column, and a glob's operator that does not fit its type
 
 
 @dataclass(frozen=True)
@@ -52,9 +51,11 @@ class Survey:
     unbound: list[Result]  # for what could not become a check, such as an unread table or an entry that names none
     ignored: frozenset[str] = frozenset()  # the full names of selected tables under @ignore
     schemas: Mapping[str, Annotation] = field(default_factory=dict)  # of the selected tables, with files laid over them
-    unplaced: Sequence[Unplaced] = ()  # the entries that have no place here, each of which has its error in `unbound`
+    unplaced: Sequence[
+        UnmatchedEntry
+    ] = ()  # the entries that have no place here, each of which has its error in `unbound`
     selection: Selection = field(default_factory=Selection)
-    down: tuple[str, ...] = ()  # in a survey of several sources, the "label:" of each that could not be read
+    unreachable: tuple[str, ...] = ()  # in a survey of several sources, the "label:" of each that could not be read
     lost_checks: Sequence[Check] = ()  # a `has_checks` from history for each description that has lost its checks
 
     @property
@@ -104,7 +105,7 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
     families = {table: family for table in tables if table.shards and (family := catalog.family_of(table.full_name))}
     layers, unplaced = match_entries(options.entries, catalog, binder, {*tables, *families.values()})
     is_shared = options.selection.is_shared
-    unbound = [unplaced_result(each, catalog) for each in unplaced if not (is_shared and each.may_be_elsewhere)]
+    unbound = [unmatched_entry_result(each, catalog) for each in unplaced if not (is_shared and each.may_be_elsewhere)]
     schemas, inherited = {}, {}
     for name in dict.fromkeys(table.schema for table in tables):
         schema = catalog.schema_names.exact.get(name) or Table(name, "*", ())
@@ -123,8 +124,8 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
             if options.monitor and all(call.name != MONITOR.name for call in annotation.checks):
                 added = binder.checks(table, replace(annotation, checks=(MONITOR,)), {})
                 checks = (*(each._replace(is_by_flag=True) for each in added if each.name == MONITOR.name), *checks)
-            passed_over = [pair for each in over for pair in each.passed_over]
-            described.append(AnnotatedTable(table, annotation, columns, checks, passed_over))
+            wrong_types = [pair for each in over for pair in each.wrong_types]
+            described.append(AnnotatedTable(table, annotation, columns, checks, wrong_types))
     if options.has_queries:
         from meta_qa.binding.queries import with_queries
 
@@ -168,7 +169,7 @@ def _gap_results(table: str, entry: Entry) -> Iterator[Result]:
             yield Result(name, table, column, "not_carried", rule, status, message=message)
 
 
-def unplaced_result(unplaced: Unplaced, catalog: Catalog) -> Result:
+def unmatched_entry_result(unplaced: UnmatchedEntry, catalog: Catalog) -> Result:
     name, entry, found, column, mistake, check = unplaced
     table = found.full_name if found else f"{name}*" if entry.is_schema else catalog.local_name(name)
     message = f"{place_name(table, column)}: in the annotations file: {mistake.reason}"

@@ -158,14 +158,14 @@ def _configure(ctx: click.Context, _: click.Parameter, path: str | None) -> None
 
 def _flag_value(settings: Settings, option: click.Option, value: Any) -> Any:
     """A value from the settings file, as it would have been typed."""
-    value = settings.filled(value)
+    value = settings.expand(value)
     if isinstance(value, dict):
         value = [f"{key}={item}" for key, item in value.items()]
     if isinstance(value, list) and not option.multiple:
         raise MetaQaError(f"{settings.path}: {option.opts[0]} takes one value, not a list.")
     texts = [str(item) for item in (value if isinstance(value, list) else [value])]
     if isinstance(option.type, click.Path):
-        texts = [settings.beside(text) for text in texts]
+        texts = [settings.resolve_path(text) for text in texts]
     return texts if option.multiple else texts[0]
 
 

@@ -20,7 +20,7 @@ _store_and_source = options.together(
 )
 
 
-class History(Group, Command):
+class GroupWithFlags(Group, Command):
     """A group with flags of its own."""
 
 
@@ -36,7 +36,7 @@ def _arguments() -> dict[str, Any]:
     return {"store": store or True, "source": source, "settings": current_settings()}
 
 
-@click.group("history", cls=History, invoke_without_command=True, subcommand_metavar="[COMMAND] [ARGS]...")
+@click.group("history", cls=GroupWithFlags, invoke_without_command=True, subcommand_metavar="[COMMAND] [ARGS]...")
 @_store_and_source
 @click.option("--check", metavar="CHECK", help="The past of a check: its id, or its table or table.column.")
 @click.option(

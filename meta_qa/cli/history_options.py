@@ -82,7 +82,7 @@ class Alerting(Command):
                 written = settings.for_command(section).get("notify", [])
                 for text in written if isinstance(written, list) else [written]:
                     with suppress(MetaQaError):
-                        found.append(str(settings.filled(text)))
+                        found.append(str(settings.expand(text)))
         return found
 
 

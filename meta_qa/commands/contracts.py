@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from meta_qa.binding.survey import Selection, take_survey
+from meta_qa.binding.selection import Selection
+from meta_qa.binding.survey import take_survey
 from meta_qa.commands import surveying
 from meta_qa.commands.importing import contract_entries, server_engines
 from meta_qa.commands.scan import Flags
-from meta_qa.commands.surveying import SourceName, several
+from meta_qa.commands.surveying import SourceName
 from meta_qa.config.outputs import PathName
+from meta_qa.config.settings import as_tuple
 from meta_qa.dialect import Dialect
 from meta_qa.errors import MetaQaError, Mistake, UnknownName
 from meta_qa.exchange import documents
@@ -67,7 +69,7 @@ def check_contract(
                 raise MetaQaError(f"no table of {file} is selected.")
             options = options._replace(entries=[(table.full_name, entry) for table, entry in rules.items()])
             survey = take_survey(warehouse, catalog, sorted(rules, key=lambda table: table.full_name), options)
-            history, hidden = CheckHistory(recorder, warehouse, options, "contract", subject), several(accept_hidden)
+            history, hidden = CheckHistory(recorder, warehouse, options, "contract", subject), as_tuple(accept_hidden)
             found = measure(
                 warehouse, survey, history, jobs=jobs, samples=samples, accept_hidden=hidden, progress=progress
             )
@@ -102,12 +104,12 @@ def _check_shapes(
             table = catalog.table(promised.table)
         except Mistake as mistake:
             name = catalog.local_name(promised.table)
-            if selection.holds(".".join(name.split(".")[-2:]), name.rpartition(".")[2]):
+            if selection.selects(".".join(name.split(".")[-2:]), name.rpartition(".")[2]):
                 results.append(_missing_table_result(name, mistake, catalog))
             continue
         if table in rules_by_table:
             raise MetaQaError(f"the contract describes {table.full_name} twice. Keep one.")
-        if selection.holds(table.full_name, table.name):
+        if selection.selects(table.full_name, table.name):
             columns = {
                 name: column_result(table, each, dialect.types, is_home=is_home, is_3_0=is_3_0(contract.node))
                 for name, each in promised.properties.items()

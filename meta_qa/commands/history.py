@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.config.settings import Settings
 from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError, did_you_mean

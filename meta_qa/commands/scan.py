@@ -9,7 +9,8 @@ from typing import Unpack
 
 from meta_qa.commands import surveying
 from meta_qa.commands.source_scan import Scanned, scan_source
-from meta_qa.commands.surveying import SourceName, SurveyOptions, several
+from meta_qa.commands.surveying import SourceName, SurveyOptions
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.execution.measuring import measure
 from meta_qa.execution.workers import Progress
@@ -63,11 +64,11 @@ def scan(
                 publishing.check_publishable(each)
 
         measuring = partial(
-            measure, jobs=jobs, samples=samples, accept_hidden=several(accept_hidden), progress=progress, full=full
+            measure, jobs=jobs, samples=samples, accept_hidden=as_tuple(accept_hidden), progress=progress, full=full
         )
         scan_one = partial(scan_source, measure=measuring, narrow=not docs)
         bindings = {  # other tools' files are read in the SQL of the source's engine
-            engine: surveying.binding_options(survey_options, each)._replace(checks=several(check), monitor=monitor)
+            engine: surveying.binding_options(survey_options, each)._replace(checks=as_tuple(check), monitor=monitor)
             for engine, each in {each.engine: each for each in sources.values()}.items()
         }
         if len(sources) > 1:

@@ -8,9 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from meta_qa.binding.entries import Unplaced
+from meta_qa.binding.entries import UnmatchedEntry
 from meta_qa.binding.selection import Selection
-from meta_qa.binding.survey import AnnotatedTable, BindingOptions, Survey, unplaced_result
+from meta_qa.binding.survey import AnnotatedTable, BindingOptions, Survey, unmatched_entry_result
 from meta_qa.commands.source_scan import Scanned
 from meta_qa.commands.surveying import SourceName, SurveyOptions
 from meta_qa.config.settings import Settings
@@ -109,12 +109,12 @@ def _matching_nothing(
     for part in parts.values():
         for each in part.survey.unplaced:
             if each.may_be_elsewhere and all(_lacks(other, each) for other in parts.values()):
-                error = unplaced_result(each, part.survey.catalog)
+                error = unmatched_entry_result(each, part.survey.catalog)
                 found[error.id] = error
     yield from found.values()
 
 
-def _lacks(part: Scanned, unplaced: Unplaced) -> bool:
+def _lacks(part: Scanned, unplaced: UnmatchedEntry) -> bool:
     """Whether this part of an entry matches nothing in a source, or the source was not given the entry at all."""
     name, entry, _, column, _, check = unplaced
     missing = {(each.column, each.check) for each in part.survey.unplaced if each.name == name}
@@ -147,7 +147,7 @@ def as_one_survey(parts: Mapping[str, Scanned], labels: Collection[str]) -> Surv
         frozenset(f"{label}:{name}" for label, survey in surveys.items() for name in survey.ignored),
         {f"{label}:{name}": each for label, survey in surveys.items() for name, each in survey.schemas.items()},
         selection=Selection(_labelled_globs(parts, 0), _labelled_globs(parts, 1)),
-        down=tuple(f"{label}:" for label in labels if label not in parts),
+        unreachable=tuple(f"{label}:" for label in labels if label not in parts),
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.errors import Mistake
 from meta_qa.metadata import Catalog
 from meta_qa.warehouse import Warehouse

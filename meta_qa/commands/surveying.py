@@ -10,10 +10,11 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
-from meta_qa.binding.survey import BindingOptions, Selection, Survey, take_survey
+from meta_qa.binding.selection import Selection
+from meta_qa.binding.survey import BindingOptions, Survey, take_survey
 from meta_qa.commands.shards import with_lone_families, with_named_shards
 from meta_qa.config.outputs import PathName
-from meta_qa.config.settings import Settings
+from meta_qa.config.settings import Settings, as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
 from meta_qa.sources import Source, resolve
@@ -76,7 +77,7 @@ def survey_of(
         from meta_qa.binding.manifests import counted_entries
 
         options = options._replace(entries=list(counted_entries(options.entries, catalog, selection)))
-    survey = take_survey(warehouse, catalog, selection.of(catalog, warehouse.name, remembered), options)
+    survey = take_survey(warehouse, catalog, selection.tables_in(catalog, warehouse.name, remembered), options)
     return replace(survey, unbound=[*survey.unbound, *selection.unread(catalog)], selection=selection)
 
 
@@ -88,7 +89,7 @@ def require_checks(survey: Survey) -> None:
 
 
 def selection_of(options: SurveyOptions) -> Selection:
-    return Selection(several(options.get("tables")), several(options.get("exclude")))
+    return Selection(as_tuple(options.get("tables")), as_tuple(options.get("exclude")))
 
 
 def binding_options(options: SurveyOptions, source: SourceName | None = None) -> BindingOptions:
@@ -107,11 +108,6 @@ def binding_options(options: SurveyOptions, source: SourceName | None = None) ->
     paths = os.pathsep.join(sorted({os.path.abspath(each) for each in files if not isinstance(each, Mapping)}))
     given = [name for name in ("now", "sanity_start") if options.get(name)]
     return BindingOptions(now, start, window, entries, paths if files else None, selection_of(options), given=given)
-
-
-def several(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    """An argument that may be one text or a list of them, as a tuple."""
-    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def _time(name: str, value: datetime | date | str) -> datetime:

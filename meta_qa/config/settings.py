@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,11 @@ from meta_qa.errors import MetaQaError
 
 FILE = "meta-qa.toml"
 PREFIX = "META_QA_"
+
+
+def as_tuple(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The values of a repeatable flag, which Python callers may give as one text or as a list."""
+    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,14 @@ class Settings:
         return {key.replace("-", "_"): value for layer in layers for key, value in layer.items()}
 
     def get(self, name: str, command: str = "scan") -> Any:
-        return os.environ.get(PREFIX + name.upper()) or self.filled(self.for_command(command).get(name))
+        return os.environ.get(PREFIX + name.upper()) or self.expand(self.for_command(command).get(name))
 
-    def filled(self, value: Any) -> Any:
+    def expand(self, value: Any) -> Any:
         """The value with each ${VAR} read from the environment."""
         if isinstance(value, list):
-            return [self.filled(item) for item in value]
+            return [self.expand(item) for item in value]
         if isinstance(value, dict):
-            return {key: self.filled(item) for key, item in value.items()}
+            return {key: self.expand(item) for key, item in value.items()}
         return re.sub(r"\$\{(\w+)\}", self._variable, value) if isinstance(value, str) else value
 
     def _variable(self, match: re.Match[str]) -> str:
@@ -76,7 +82,7 @@ class Settings:
         is_parameter = re.search(r"://.*[?&]\w+=$", before)
         return quote(os.environ[match[1]], safe="") if is_login or is_parameter else os.environ[match[1]]
 
-    def beside(self, path: str) -> str:
+    def resolve_path(self, path: str) -> str:
         """A path in the file is relative to the file. A URL stays as it is."""
         if "://" in path:
             return path

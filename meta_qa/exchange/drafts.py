@@ -12,7 +12,7 @@ from typing import Any
 
 from meta_qa.errors import Mistake, Spot
 from meta_qa.exchange.documents import WrongShape
-from meta_qa.language.annotation_files import Entry, Gap, MappedTest, Query, SharedTest
+from meta_qa.language.annotation_files import BadRowsQuery, Entry, Gap, MappedTest, SharedTest
 from meta_qa.language.parser import read
 from meta_qa.language.unparser import annotation_text, call_text
 from meta_qa.metadata import Annotation, Call, Severity, make_call
@@ -70,7 +70,7 @@ class Draft:
     descriptions: dict[str | None, DraftDescription] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     unread: list[tuple[str | None, str, Any]] = field(default_factory=list)  # column, name and content of such rules
-    queries: dict[str, Query] = field(default_factory=dict)
+    queries: dict[str, BadRowsQuery] = field(default_factory=dict)
     mapped: list[MappedTest] = field(default_factory=list)
     shared: list[SharedTest] = field(default_factory=list)
 

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from meta_qa.binding.checks import Check
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.measures import Parent
 from meta_qa.metadata import Column, Kind, Table
 from meta_qa.results import Result

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.history.changes import HAS_ROWS, PROBLEMS
 from meta_qa.history.empty_checks import BREAKING_STATES, CHECK_STATES

@@ -79,7 +79,7 @@ class LostChecks:
             known = self._after[name]
             is_unread = any(fnmatchcase(name, ".".join(parts)) for parts in survey.catalog.unread)  # an error already
             is_gone = name not in existing and not survey.catalog.family_of(name)  # a shard's checks are its family's
-            if is_gone and not is_unread and survey.selection.holds(name, bare_name):
+            if is_gone and not is_unread and survey.selection.selects(name, bare_name):
                 known |= {origin: each.with_checks(each.by_column, [*each.by_column]) for origin, each in known.items()}
                 self._report_loss(name, None, "it had checks, and is gone or can no longer be seen", _lost(known))
             elif name in survey.ignored and is_ignored(existing[name], survey.catalog):
@@ -252,7 +252,7 @@ def _misfits(described: AnnotatedTable, column: str, checks: Mapping[str, str]) 
     return {
         expression: name
         for expression, name in checks.items()
-        if name and (column, expression.partition("(")[0]) in described.passed_over
+        if name and (column, expression.partition("(")[0]) in described.wrong_types
     }
 
 

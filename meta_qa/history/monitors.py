@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor
 from fnmatch import fnmatchcase
 
-from meta_qa.binding.survey import Selection, Survey
+from meta_qa.binding.selection import Selection
+from meta_qa.binding.survey import Survey
 from meta_qa.execution.hidden import Visibility
 from meta_qa.execution.reuse import Reuse
 from meta_qa.history.changes import News
@@ -64,7 +65,7 @@ class Monitors:
             name = state.table_name
             is_unread = any(fnmatchcase(name, ".".join(parts)) for parts in catalog.unread)
             is_there = name in existing or is_unread or catalog.family_of(name)
-            if not is_there and name not in reported and selection.holds(name, state.bare_name):
+            if not is_there and name not in reported and selection.selects(name, state.bare_name):
                 identity = check_id(check_id(name, "", "monitor", ""), "schema")
                 self.states.put(state._replace(broken=json.dumps({"table": identity})))
                 message = "the table is gone, or can no longer be seen"
@@ -74,7 +75,7 @@ class Monitors:
 
     def tables(self, selection: Selection) -> set[str]:
         """The selected tables that are or were watched."""
-        return {each.table_name for each in self.states.values() if selection.holds(each.table_name, each.bare_name)}
+        return {each.table_name for each in self.states.values() if selection.selects(each.table_name, each.bare_name)}
 
     def _with_remedy(self, result: Result) -> Result:
         return result._replace(message=f"{result.message}.\n{self.remedy(result.id)}") if self.remedy else result

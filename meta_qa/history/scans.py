@@ -177,7 +177,7 @@ class ScanHistory(CheckHistory):
         survey, selection, checks = self._survey, self.options.selection, self.options.checks
         tables = {each.table.full_name for each in survey.tables} | survey.ignored | {r.table for r in survey.unbound}
         tables |= {f"{schema}.*" for schema in survey.schemas}
-        tables |= {name for name, bare_name in self.lost.names if selection.holds(name, bare_name)}
+        tables |= {name for name, bare_name in self.lost.names if selection.selects(name, bare_name)}
         tables |= self.monitors.tables(selection) if self.monitors else set()
         flags = {"--table": selection.include, "--exclude": selection.exclude, "--check": checks}
         globs = [word for flag, own in flags.items() for glob in own for word in (flag, glob)]

@@ -31,7 +31,7 @@ class Gap(NamedTuple):
     status: Literal["error", "empty"] | None = "error"  # of its result; a remark has none
 
 
-class Query(NamedTuple):
+class BadRowsQuery(NamedTuple):
     """A SELECT of bad rows. The last three fields are SQL, and mean what they do in dbt."""
 
     sql: str
@@ -48,7 +48,7 @@ class MappedTest(NamedTuple):
 
     name: str
     checks: tuple[tuple[str | None, Severity, str], ...]  # the column, severity and text of each
-    query: Query | None  # which runs in their place if, on the real table, they cannot give dbt's verdict
+    query: BadRowsQuery | None  # which runs in their place if, on the real table, they cannot give dbt's verdict
 
 
 class SharedTest(NamedTuple):
@@ -56,7 +56,7 @@ class SharedTest(NamedTuple):
 
     name: str
     others: tuple[str, ...]
-    query: Query | None
+    query: BadRowsQuery | None
     lacks_query: str  # why it has none
 
 
@@ -68,7 +68,7 @@ class Entry:
     columns: Mapping[str, str] = field(default_factory=dict)
     gaps: Sequence[Gap] = ()
     file: FileSettings | None = None
-    queries: Mapping[str, Query] = field(default_factory=dict)
+    queries: Mapping[str, BadRowsQuery] = field(default_factory=dict)
     mapped: Sequence[MappedTest] = ()
     shared: Sequence[SharedTest] = ()
     is_borrowed: bool = False  # it holds a shared test of a table that is not selected
@@ -133,7 +133,7 @@ def dumps(entries: Mapping[str, Entry], comments: Comments | None = None) -> str
         for name, query in entry.queries.items():
             lines += _commented_key(name, "      ", ())
             for key, value in query._asdict().items():
-                if value != Query._field_defaults.get(key):
+                if value != BadRowsQuery._field_defaults.get(key):
                     lines.append(f"        {key}: {'true' if value is True else _block(value)}")
     return "\n".join(lines) + "\n"
 
@@ -154,8 +154,8 @@ def _entry(value: Any, where: str) -> Entry:
     )
 
 
-def _query(value: Any, where: str) -> Query:
-    stated = {"sql": value} if isinstance(value, str) else _mapping(value, where, keys=Query._fields)
+def _query(value: Any, where: str) -> BadRowsQuery:
+    stated = {"sql": value} if isinstance(value, str) else _mapping(value, where, keys=BadRowsQuery._fields)
     for key, text in ({"sql": None} | stated).items():
         if not isinstance(text, str) or not text.strip():
             raise MetaQaError(f'{where}: "{key}" needs text after it. Put it in quotes if it starts with a sign.')
@@ -166,7 +166,7 @@ def _query(value: Any, where: str) -> Query:
         raise MetaQaError(f'{where}: with "warn" it never fails, so its threshold is "warn_if" and not "error_if".')
     fields: dict[str, Any] = {key: text.strip() for key, text in stated.items()}
     fields["warn"] = warn in ("true", "yes")
-    return Query(**fields)
+    return BadRowsQuery(**fields)
 
 
 def _mapping(value: Any, where: str, keys: Sequence[str] = ()) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Mark(NamedTuple):
     value_at: int
 
 
-class Parameter(NamedTuple):
+class WrittenParameter(NamedTuple):
     """One parameter as typed. It runs from its mark to the next."""
 
     mark: Mark
@@ -104,7 +104,7 @@ def as_json(annotation: Annotation) -> dict[str, Any]:
     return document
 
 
-def parameters(text: str) -> list[Parameter]:
+def parameters(text: str) -> list[WrittenParameter]:
     """Each parameter of a description. From a mistake on, quotes cannot be trusted, so marks alone divide them."""
     found = []
     mistake = None
@@ -123,7 +123,7 @@ def parameters(text: str) -> list[Parameter]:
             following = _next_mark(text, mark.value_at)
             spot = _value_spot(text, mark, following)
         end = following.start if following else len(text)
-        found.append(Parameter(mark, mark.at + spot.end, end, value, spot, mistake))
+        found.append(WrittenParameter(mark, mark.at + spot.end, end, value, spot, mistake))
         mark = following
     return found
 

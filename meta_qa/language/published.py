@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from meta_qa.language.near_misses import ROW_FILTERS
-from meta_qa.language.parser import Parameter, parameters, read
+from meta_qa.language.parser import WrittenParameter, parameters, read
 from meta_qa.language.unparser import without_param
 from meta_qa.results import STATUSES
 
@@ -33,7 +33,7 @@ def plain(text: str) -> str:
     return without_param(text, "qa")
 
 
-def _holds_checks(parameter: Parameter) -> bool:
+def _holds_checks(parameter: WrittenParameter) -> bool:
     mistake = parameter.mistake if parameter.mark.name == "qa" else None
     is_own = mistake and mistake.spot and mistake.spot.text == parameter.spot.text  # and not an earlier parameter's
     return bool(mistake and is_own and re.search("@assert|@warn", mistake.reason))

@@ -11,7 +11,7 @@ from typing import Any
 
 from meta_qa.errors import Mistake
 from meta_qa.language.grammar import QUOTES
-from meta_qa.language.parser import Parameter, param_text, parameters, read
+from meta_qa.language.parser import WrittenParameter, param_text, parameters, read
 from meta_qa.language.values import ArgumentMistake, bare_value
 from meta_qa.metadata import Annotation, Argument, Call
 
@@ -103,7 +103,7 @@ def _appended(text: str, parameter: str) -> str:
     return f"{text};{parameter}" if text else parameter
 
 
-def _cut(text: str, parameter: Parameter) -> str:
+def _cut(text: str, parameter: WrittenParameter) -> str:
     before, after = text[: parameter.mark.start], text[parameter.end :]
     if before.rstrip().endswith(";") and after[:1].isspace():
         return f"{before};{after}"  # or the ";" that ends the prose would become the next mark's

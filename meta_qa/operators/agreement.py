@@ -9,7 +9,7 @@ from meta_qa.errors import Mistake
 from meta_qa.measures import Aggregate, Meaning
 from meta_qa.measures.summaries import OWN, THEIRS, Disagreements
 from meta_qa.metadata import Kind, Table
-from meta_qa.operators.arguments import Amount, ColumnNames, Names, SqlAggregate, TableName, Text, WrongArgument
+from meta_qa.operators.arguments import Amount, ColumnNames, NameList, SqlAggregate, TableName, Text, WrongArgument
 from meta_qa.operators.context import Expression, guarded
 from meta_qa.operators.definition import operator
 from meta_qa.operators.groups import exact, is_finite
@@ -27,7 +27,7 @@ def agrees_with(
     sql: SqlAggregate | None = None,
     target_sql: Text | None = None,
     keys: ColumnNames | None = None,
-    target_keys: Names | None = None,
+    target_keys: NameList | None = None,
     within: Amount = Decimal(0),
     target_where: Text | None = None,
 ) -> Rule:

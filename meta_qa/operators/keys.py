@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from meta_qa.errors import Mistake, UnknownName
 from meta_qa.measures import Count, Orphans, Repeats
 from meta_qa.metadata import Column, Table
-from meta_qa.operators.arguments import ColumnName, ColumnNames, Flag, Name, Names, TableName, Text, WrongArgument
+from meta_qa.operators.arguments import ColumnName, ColumnNames, Flag, Name, NameList, TableName, Text, WrongArgument
 from meta_qa.operators.context import Expression, require_partition_filter, row_filter
 from meta_qa.operators.definition import operator
 from meta_qa.operators.rules import Rule, Subject, Verdict, all_filled, require_comparable, require_groupable, tally
@@ -54,7 +54,7 @@ def related_to(
     column: Name | None = None,
     target_where: Text | None = None,
     keys: ColumnNames | None = None,
-    target_keys: Names | None = None,
+    target_keys: NameList | None = None,
 ) -> Rule:
     """A row fails when no row of `table` has its value.
 

@@ -75,13 +75,17 @@ def read_sensitivity(value: Argument, context: Context) -> float:
 
 Aspect: TypeAlias = Annotated[str, read_aspect]
 Time: TypeAlias = Annotated[Field, read_time]
-Globs: TypeAlias = Annotated[tuple[str, ...], read_globs]
+ColumnGlobs: TypeAlias = Annotated[tuple[str, ...], read_globs]
 Sensitivity: TypeAlias = Annotated[float, read_sensitivity]
 
 
 @operator("table", tolerant=False, windowed=False)
 def monitor(
-    it: Subject, *aspects: Aspect, on: Time | None = None, ignore: Globs | None = None, sensitivity: Sensitivity = 1
+    it: Subject,
+    *aspects: Aspect,
+    on: Time | None = None,
+    ignore: ColumnGlobs | None = None,
+    sensitivity: Sensitivity = 1,
 ) -> Rule:
     """Watches the table for whatever departs from its own past, with a result for each aspect.
 

@@ -42,11 +42,11 @@ def read_measure(value: Argument, context: Context) -> str | Expression:
     return context.expression(text, aggregate=True)
 
 
-Measured: TypeAlias = Annotated[str | Expression, read_measure]
+Figure: TypeAlias = Annotated[str | Expression, read_measure]
 
 
 @operator("either", whole_arrays=True, tolerant=False)
-def steady(it: Subject, measure: Measured | None = None, change: Amount | None = None) -> Rule:
+def steady(it: Subject, measure: Figure | None = None, change: Amount | None = None) -> Rule:
     """Passes when a figure, which is in `value`, is near what earlier runs lead one to expect today.
 
     `measure` is `row_count` (the default on a table), `null_share` (the default on a column), or an aggregate in

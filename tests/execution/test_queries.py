@@ -8,7 +8,7 @@ import yaml
 
 import meta_qa as library
 from meta_qa.language import annotation_files
-from meta_qa.language.annotation_files import Entry, Query
+from meta_qa.language.annotation_files import BadRowsQuery, Entry
 from tests.bigquery_beds import field
 from tests.execution.test_hidden import reader  # noqa: F401
 from tests.warehouses import meta_qa, scanned
@@ -125,7 +125,7 @@ def test_pulling_or_suggesting_over_a_file_keeps_its_queries(duck):
 
 @pytest.mark.parametrize("text", ["SELECT 'a'\n\n  FROM t # x \nWHERE \"b\"", "SELECT\t1\r\nFROM t", "SELECT 1"])
 def test_a_query_reads_back_as_it_was_written(text):
-    entries = {"t": Entry(queries={"no": Query(text, True, "Words", "id", "sum(n)", warn_if="> 1")})}
+    entries = {"t": Entry(queries={"no": BadRowsQuery(text, True, "Words", "id", "sum(n)", warn_if="> 1")})}
     Path("a.yaml").write_text(annotation_files.dumps(entries))
     assert annotation_files.load("a.yaml") == entries
 

@@ -60,7 +60,7 @@ def publish(
             )
         catalog = warehouse.catalog()
         remembered = {(result.table, result.table.partition(".")[2]) for result in run.results}
-        tables = selection_of(options).of(catalog, warehouse.name, remembered)
+        tables = selection_of(options).tables_in(catalog, warehouse.name, remembered)
         surveyed = {each.table: each for each in take_survey(warehouse, catalog, tables, terms).tables}
         publisher, today = _Publisher(writer, writer.labels(tables)), run.now.date().isoformat()
         found = group_by(run.results, attrgetter("table"))
@@ -98,7 +98,7 @@ def unpublish(
     """Remove every verdict and label of the selected tables, which leaves each description as people wrote it."""
     with opened(resolve(source), timeout, dry_run) as (warehouse, writer):
         catalog = warehouse.catalog()
-        selected = selection_of({"tables": tables, "exclude": exclude}).of(catalog, warehouse.name)
+        selected = selection_of({"tables": tables, "exclude": exclude}).tables_in(catalog, warehouse.name)
         publisher = _Publisher(writer, writer.labels(selected))
         for table in dict.fromkeys([*selected, *publisher.labelled]):
             publisher.clear(table)

@@ -29,7 +29,7 @@ class Texts(NamedTuple):
 
 def selected_with_schemas(selection: Selection, catalog: Catalog, source: str) -> list[Table]:
     """The schemas of which every table is selected, and then the selected tables."""
-    tables = selection.of(catalog, source)
+    tables = selection.tables_in(catalog, source)
     partly = {table.schema for table in set(catalog.tables) - set(tables)}
     return [*(each for each in catalog.schema_names.exact.values() if each.schema not in partly), *tables]
 
@@ -44,7 +44,7 @@ def texts_to_write(
     found = Texts({}, [], [])
     for name, entry, table, column, mistake, _ in unplaced:
         name = table.full_name if table else f"{name}*" if entry.is_schema else name
-        if table in selected if table else selection.holds(name, name.rpartition(".")[2]):
+        if table in selected if table else selection.selects(name, name.rpartition(".")[2]):
             found.unplaced.append(mistake.reworded(f"{place_name(name, column)}: {mistake}"))
     for table, own in layers.items():
         if table not in selected:

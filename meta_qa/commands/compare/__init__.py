@@ -11,7 +11,8 @@ from meta_qa.commands.compare.columns import ColumnComparison
 from meta_qa.commands.compare.rows import RowComparison
 from meta_qa.commands.compare.schema import SchemaComparison
 from meta_qa.commands.compare.source_pair import Comparison, Inputs, SourcePair, Task, open_sources
-from meta_qa.commands.surveying import Annotations, SourceName, binding_options, several
+from meta_qa.commands.surveying import Annotations, SourceName, binding_options
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.execution.workers import Progress
 from meta_qa.history.recorder import record_run, split_options
@@ -56,7 +57,7 @@ def compare(
 
     def work() -> Run:
         with _planned(kind, source, target, **flags) as (opened, steps):
-            return opened.run(steps, several(accept_hidden), progress)
+            return opened.run(steps, as_tuple(accept_hidden), progress)
 
     subject = f"{kind} of {source} and {target} ({_fingerprint(flags)})"
     return record_run(work, history_options, "compare", subject, pinned=flags.get("now") is not None)
@@ -65,7 +66,7 @@ def compare(
 def _fingerprint(flags: Mapping[str, Any]) -> str:
     """A short hash of the flags that decide what is compared. The command line and Python give the same one."""
     chosen = (
-        f"{name}={several(value) if isinstance(value, Sequence) else value}"
+        f"{name}={as_tuple(value) if isinstance(value, Sequence) else value}"
         for name, value in sorted(flags.items())
         if value and name not in NOT_IN_FINGERPRINT
     )
@@ -107,7 +108,7 @@ def _planned(
     if kind not in KINDS:
         raise MetaQaError(f'compare takes "schema", "columns" or "rows", not "{kind}".')
     comparison = KINDS[kind](**flags)
-    inputs = Inputs(several(tables), several(exclude), source_query, target_query, several(filters))
+    inputs = Inputs(as_tuple(tables), as_tuple(exclude), source_query, target_query, as_tuple(filters))
     settled = binding_options({"annotations": annotations, "now": now}, source)
     with open_sources(source, target, Access(timeout, max_bytes), settled, jobs) as opened:
         yield opened, opened.planned(comparison, inputs)

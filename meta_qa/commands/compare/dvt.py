@@ -14,8 +14,9 @@ from meta_qa.commands.compare.rows import RowComparison
 from meta_qa.commands.compare.schema import SchemaComparison
 from meta_qa.commands.compare.sides import ROLES
 from meta_qa.commands.compare.source_pair import Comparison, Inputs, Task, open_sources
-from meta_qa.commands.surveying import SourceName, binding_options, several
+from meta_qa.commands.surveying import SourceName, binding_options
 from meta_qa.config.files import read_text
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError, Mistake
 from meta_qa.exchange.documents import mapping
 from meta_qa.results import Result, Run, check_id
@@ -64,7 +65,7 @@ def run(
             except MetaQaError as error:
                 table = _table(validation, "") if isinstance(validation, dict) else ""
                 steps.append(_refusal(name, table or name, where, f"{where}: {error}"))
-        return replace(opened.run(steps, several(accept_hidden)), labels=labels)
+        return replace(opened.run(steps, as_tuple(accept_hidden)), labels=labels)
 
 
 def _connection(document: Mapping[str, Any], role: str, name: str) -> str:

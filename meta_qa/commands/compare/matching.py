@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.commands.compare.sides import Side, TablePair
 from meta_qa.datatypes import DataType
 from meta_qa.errors import Mistake

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from meta_qa.binding.survey import matches
+from meta_qa.binding.selection import matches
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.metadata import Catalog, Table
 from meta_qa.warehouse import Warehouse

@@ -10,7 +10,7 @@ from typing import ClassVar
 from meta_qa.commands.compare.matching import ColumnList, paired_columns
 from meta_qa.commands.compare.sides import Side, TablePair
 from meta_qa.commands.compare.types import AllowedPair, allowed_pairs, capacity_of
-from meta_qa.commands.surveying import several
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import Mistake
 from meta_qa.metadata import Column, Kind
 from meta_qa.results import Result
@@ -32,7 +32,7 @@ class SchemaComparison:
 
     @cached_property
     def _allowed_pairs(self) -> list[AllowedPair]:
-        return allowed_pairs(several(self.allow_list))
+        return allowed_pairs(as_tuple(self.allow_list))
 
     def queries(self, pair: TablePair) -> list[str]:
         return []

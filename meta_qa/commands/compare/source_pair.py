@@ -9,7 +9,8 @@ from functools import cached_property
 from time import monotonic
 from typing import ClassVar, NamedTuple, Protocol
 
-from meta_qa.binding.survey import BindingOptions, Selection, take_survey
+from meta_qa.binding.selection import Selection
+from meta_qa.binding.survey import BindingOptions, take_survey
 from meta_qa.commands.compare.file_types import adopt_partner_types, misfits
 from meta_qa.commands.compare.pairing import OpenSource, paired_tables, split_glob
 from meta_qa.commands.compare.sides import ROLES, Side, TablePair

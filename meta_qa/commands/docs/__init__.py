@@ -73,9 +73,9 @@ def write_docs(
     with folders.explaining_errors(folder):
         folders.refuse_foreign(folder, [*renderer.FIXED_FILES, index_file, *sorted(paths)])
         others = folders.own_pages(folder, Path(renderer.INDEX).suffix, but=paths)
-        is_partial = others or survey.down or any(survey.selection)
+        is_partial = others or survey.unreachable or any(survey.selection)
         saved = saved_index.load(folder / index_file) if is_partial else {}
-        existing = {*survey.catalog.table_names.exact, *(name for name in saved if name.startswith(survey.down))}
+        existing = {*survey.catalog.table_names.exact, *(name for name in saved if name.startswith(survey.unreachable))}
         kept = {name for name in existing - ignored if page_path(name, html) in others} if others else set()
         shown = {*kept, *ignored, *(page.name for page in pages), *(row.name for row in missing)}
         unseen = [*_not_looked_for(saved, shown, survey)]
@@ -95,7 +95,7 @@ def write_docs(
 def _not_looked_for(saved: Mapping[str, IndexRow], shown: Collection[str], survey: Survey) -> Iterator[IndexRow]:
     """The saved rows of tables that have no page or other row, and that this run left out."""
     for name in saved.keys() - shown:
-        if not survey.selection.holds(name, name.rpartition(".")[2]) or name.startswith(survey.down):
+        if not survey.selection.selects(name, name.rpartition(".")[2]) or name.startswith(survey.unreachable):
             yield saved[name]
 
 

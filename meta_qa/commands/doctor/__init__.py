@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from functools import cache, partial
 from time import monotonic
 
-from meta_qa.binding.survey import Selection, take_survey
+from meta_qa.binding.selection import Selection
+from meta_qa.binding.survey import take_survey
 from meta_qa.commands.doctor.known_answers import known_answers
 from meta_qa.commands.doctor.reading import obstacle
-from meta_qa.commands.surveying import SourceName, binding_options, several
+from meta_qa.commands.surveying import SourceName, binding_options
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.execution.workers import workers
 from meta_qa.integrations import connect, writers
@@ -42,7 +44,7 @@ def doctor(
             warehouse = stack.enter_context(connect(source, Access(timeout)))
         except MetaQaError as error:
             return Run([_result("login", "fail", str(error))], str(source), seconds=monotonic() - started)
-        results = list(_steps(source, warehouse, Selection(several(tables), several(exclude))))
+        results = list(_steps(source, warehouse, Selection(as_tuple(tables), as_tuple(exclude))))
     return Run(results, warehouse.name, seconds=monotonic() - started, bytes_billed=warehouse.bytes_billed)
 
 
@@ -72,7 +74,7 @@ def _tried(step: str, attempt: Callable[[], list[Result]], refused: Status = "fa
 
 def _catalog(warehouse: Warehouse, catalog: Catalog, selection: Selection, tables: list[Table]) -> list[Result]:
     """Adds the selected tables to `tables`."""
-    tables += selection.of(catalog, warehouse.name)
+    tables += selection.tables_in(catalog, warehouse.name)
     unread = [_result("catalog", "fail", each.message, each.table) for each in selection.unread(catalog)]
     found = f"{counted(len(tables), 'table')}, {sum(map(_has_checks, tables)):,} with checks"
     return unread or [_result("catalog", "pass", found)]

@@ -52,7 +52,7 @@ class Suggested:
     comments: dict[tuple[str, str | None], list[str]] = field(default_factory=dict)
     bytes_billed: int | None = None
     files: dict[Table, FileSettings] = field(default_factory=dict)  # as the given annotations stated them
-    queries: dict[Table, dict[str, annotation_files.Query]] = field(default_factory=dict)  # likewise
+    queries: dict[Table, dict[str, annotation_files.BadRowsQuery]] = field(default_factory=dict)  # likewise
 
     @property
     def text(self) -> str:

@@ -17,10 +17,9 @@ from meta_qa.commands.suites import thresholds, validatar
 from meta_qa.commands.suites.folders import suite_files
 from meta_qa.commands.suites.parameters import Parameters
 from meta_qa.commands.suites.queries import QueryResults, SuiteQuery
-from meta_qa.commands.surveying import several
 from meta_qa.config import yaml_files
 from meta_qa.config.budget import total_billed
-from meta_qa.config.settings import Settings
+from meta_qa.config.settings import Settings, as_tuple
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.execution.workers import Progress, workers
 from meta_qa.history.recorder import HistoryOptions, labelled, record_run, split_options
@@ -74,7 +73,7 @@ def suite(
             try:
                 with workers(jobs or JOBS, queries.cancel) as pool:
                     queries.run(dict.fromkeys(query for test in tests for query in test.queries()), pool, progress)
-                    hidden = queries.hidden(several(accept_hidden))
+                    hidden = queries.hidden(as_tuple(accept_hidden))
                     for position, test in enumerate(tests):
                         result = pool.submit(test.judge, results[position], queries, samples).result()
                         doubt = next((hidden[query] for query in test.queries() if query in hidden), None)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from meta_qa.exchange.dbt.overrides import Overrides
 from meta_qa.exchange.documents import Node, mapping
 from meta_qa.exchange.drafts import Inexact
-from meta_qa.language.annotation_files import Query
+from meta_qa.language.annotation_files import BadRowsQuery
 
 _PART = re.compile(r'"(?:[^"]|"")*"|`[^`]*`|[^."`]+')
 # Such a test does its work only under `dbt test`. Under `dbt compile` it writes a query that always passes.
@@ -38,7 +38,7 @@ class Compiler:
         is_moved = any(old != new for old, new in relations.items())
         self._relation = re.compile(rf'(?<![\w."`])(?:{names})(?![\w$])') if is_moved else None
 
-    def query(self, test: Node, column: str | None) -> Query:
+    def query(self, test: Node, column: str | None) -> BadRowsQuery:
         """The test's query. It raises Inexact if the manifest has none that gives dbt's verdict."""
         config = mapping(test.get("config"), "its config")
         self.overrides.refuse(test, "get_test_sql")
@@ -53,7 +53,7 @@ class Compiler:
         names = ("fail_calc", "warn_if") if severity == "warn" else ("fail_calc", "warn_if", "error_if")
         settings = {name: str(config[name]).strip() for name in names if config.get(name)}
         description = str(test.get("description") or "").strip()
-        return Query(self._moved(text) + limit, severity == "warn", description, column, **settings)
+        return BadRowsQuery(self._moved(text) + limit, severity == "warn", description, column, **settings)
 
     def _moved(self, text: str) -> str:
         if self._relation is None:

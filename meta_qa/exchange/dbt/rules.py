@@ -17,7 +17,7 @@ from meta_qa.exchange.dbt.meanings import MEANINGS, recent
 from meta_qa.exchange.documents import Node, WrongShape, mapping
 from meta_qa.exchange.drafts import Draft, Inexact, narrowed, place_of
 from meta_qa.exchange.phrases import ANY, NONE, Limits, aggregate_within, row_sql
-from meta_qa.language.annotation_files import Gap, MappedTest, Query
+from meta_qa.language.annotation_files import BadRowsQuery, Gap, MappedTest
 from meta_qa.language.parser import read
 from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Call, Severity, make_call
@@ -33,7 +33,7 @@ class Test(NamedTuple):
     arguments: Node
     config: Node
     title: str = ""  # the name of this use of the test, which only a manifest gives
-    query: Query | None = None  # its compiled SQL
+    query: BadRowsQuery | None = None  # its compiled SQL
     lacks_query: str = ""  # why a manifest has none that can be run
     refusal: str = ""  # why our checks cannot stand for it, where that is known from the start
 
