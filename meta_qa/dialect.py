@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from meta_qa.sql.syntax import Syntax
 
 SINGLE_PRECISION = (Decimal("1e-45"), Decimal("3.40282356e38"))  # beyond these a REAL is 0 or infinite
+PLAIN_KEYS = frozenset({Kind.INTEGER, Kind.TEXT, Kind.DATE})  # an engine's sets tell them apart just as its `=` does
 
 
 class Dialect:
@@ -42,6 +43,7 @@ class Dialect:
     max_measures = 1000  # in one select list
     max_hash_tables: int | None = None  # in one query of small tables, where each takes memory however few its rows
     batch = 1  # how many reads of small tables go in one query
+    capped_batch = 0  # how many tables of unknown size to try in one query, where a query is costly to start
     batches_any_type = True  # or only reads whose values are all integers
     columnar = True  # a second read costs only the columns that it names
     bills_bytes = False  # the bytes that a query reads are billed, so a second read costs money
@@ -80,6 +82,14 @@ class Dialect:
                 if isinstance(text, str):
                     written.set(key, text.replace("\n", self._writer.generator_class.SENTINEL_LINE_BREAK))
         return Sql(self._writer.generate(sql.grouped(tree), copy=False, pretty=pretty))
+
+    def literals(self, *texts: str) -> str:
+        """These texts as string constants, with commas between them."""
+        return ", ".join(self.write(sql.text(text)) for text in texts)
+
+    def quoted(self, *names: str) -> str:
+        """These names in quotes, with dots between them."""
+        return ".".join(self.write(sql.quoted(name)) for name in names)
 
     def combine(self, selects: Sequence[exp.Select], *, pretty: bool = False) -> str:
         """One query for several one-row selects."""
@@ -318,9 +328,13 @@ class Dialect:
 
     def has_element(self, array: Field, element: Field, constant: Tree) -> Tree:
         """The condition that the constant is among the array's elements, or their fields. It may be NULL if not."""
-        elements = exp.From(this=self.unnest(array.sql, f"{element.alias}{len(element.arrays)}"))
         is_it = exp.EQ(this=self.text(element) if element.kind in TEXTS else self.value(element), expression=constant)
-        return exp.Exists(this=sql.filtered(exp.Select(expressions=[sql.integer(1)], from_=elements), [is_it]))
+        return self.any_element(array.sql, f"{element.alias}{len(element.arrays)}", is_it)
+
+    def any_element(self, array: Tree, alias: str, condition: Tree) -> Tree:
+        """That the condition holds for some element of the array, which it calls by this alias."""
+        elements = exp.From(this=self.unnest(array, alias))
+        return exp.Exists(this=sql.filtered(exp.Select(expressions=[sql.integer(1)], from_=elements), [condition]))
 
     def length(self, field: Field) -> Tree:
         """Code points of text, or elements of an array."""
@@ -334,6 +348,10 @@ class Dialect:
 
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         """A 64-bit hash that is equal wherever the fields' `key`s are, if the engine counts those faster than keys."""
+        return None
+
+    def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
+        """A count of the field's distinct keys that one worker takes alone, if that is faster for a few rows."""
         return None
 
     def distinct_in_range(self, field: Field, low: int, high: int) -> Tree | None:

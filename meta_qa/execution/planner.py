@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from meta_qa.dialect import Dialect
-from meta_qa.execution import selects
+from meta_qa.execution import capped, selects
 from meta_qa.execution.selects import Failure as Failure
 from meta_qa.execution.selects import Read
 from meta_qa.execution.shortcuts import Shortcut, can_prune, is_small, shortcut
@@ -26,6 +26,7 @@ class Query(NamedTuple):
     """One round trip."""
 
     reads: tuple[Read, ...]
+    is_capped: bool = False  # it reads only the first rows of each table, so it answers only for those that are small
 
     @property
     def needs(self) -> list[Need]:
@@ -36,6 +37,8 @@ class Query(NamedTuple):
         return list(dict.fromkeys(read[0].table for read in self.reads))
 
     def sql(self, dialect: Dialect, *, pretty: bool = False) -> str:
+        if self.is_capped:
+            return capped.union(self.reads, dialect, pretty=pretty)
         written = []
         for read in self.reads:
             select = selects.measuring(read, dialect)
@@ -57,6 +60,10 @@ class Query(NamedTuple):
                 values += found
                 row_counts |= counts
         return values, row_counts
+
+    def fallbacks(self) -> list[Query]:
+        """The queries that replace a capped one, for each table that it does not answer for."""
+        return [Query((read,)) for read in self.reads if self.is_capped]
 
     def split(self, key: Callable[[Need], Hashable]) -> list[Query]:
         """A query for each value of `key`. Needs that shared a read and a value still share a read."""
@@ -174,8 +181,13 @@ def queries(needs: Iterable[Need], dialect: Dialect) -> list[Query]:
     batched: list[Read] = []
     for read in reads:
         (batched if is_small(read[0].table) and _can_batch(read, dialect) else alone).append(read)
+    together: list[Query] = []
+    if dialect.capped_batch and len(cappable := [*filter(capped.can_cap, alone)]) > 1:
+        together = [Query(chunk, is_capped=True) for chunk in _chunks(cappable, dialect.capped_batch)]
+        alone = [read for read in alone if not capped.can_cap(read)]
     alone.sort(key=lambda read: -(read[0].table.rows or 0))
-    return [*(Query((read,)) for read in alone), *map(Query, _limited(batched, dialect.batch, dialect, _hashing))]
+    small = map(Query, _limited(batched, dialect.batch, dialect, _hashing))
+    return [*together, *(Query((read,)) for read in alone), *small]
 
 
 def _limited(items: Sequence[T], size: int, dialect: Dialect, hash_tables: Callable[[T], int]) -> list[tuple[T, ...]]:

@@ -36,7 +36,7 @@ def measuring(read: Read, dialect: Dialect) -> exp.Select:
     """A select with a value for each need. It has one row, or else one for each group, which starts with its labels."""
     first = read[0]
     if first.measure.is_aggregate():
-        select = grouped(_aggregates((*read, *_row_counts(read)[1]), dialect), first, dialect)
+        select = grouped(_aggregates(with_row_counts(read), dialect), first, dialect)
     else:
         select = first.measure.select(first, dialect)
         if first.measure.counts_faults:
@@ -51,6 +51,11 @@ def _recount(need: Need, dialect: Dialect) -> Tree:
     rows = need.rows([sql.named(sql.integer(1), "qa_one")], dialect)
     rows.set("limit", None if need.recounts else exp.Limit(expression=sql.integer(1)))
     return exp.Subquery(this=sql.select_from([sql.count()], rows, "qa_r"))
+
+
+def with_row_counts(read: Read) -> Read:
+    """The need behind each value that a select of aggregates gives."""
+    return *read, *_row_counts(read)[1]
 
 
 def _row_counts(read: Read) -> tuple[dict[Filters, int], list[Need]]:

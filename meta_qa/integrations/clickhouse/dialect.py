@@ -14,7 +14,7 @@ from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.clickhouse.syntax import SPELLINGS
 from meta_qa.integrations.clickhouse.types import TYPES
-from meta_qa.metadata import NUMBERS, TEXTS, TIMES, Kind, Table
+from meta_qa.metadata import NUMBERS, TIMES, Kind, Table
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import ROW, Arrays, Field
 
@@ -61,9 +61,8 @@ class ClickHouseDialect(Dialect):
     def unnest(self, array: Tree, alias: str) -> Tree:
         return sql.named(array, alias)
 
-    def has_element(self, array: Field, element: Field, constant: Tree) -> Tree:
-        is_it = exp.EQ(this=self.text(element) if element.kind in TEXTS else self.value(element), expression=constant)
-        return sql.call("arrayExists", sql.phrase(f"{element.alias}{len(element.arrays)}", "->", is_it), array.sql)
+    def any_element(self, array: Tree, alias: str, condition: Tree) -> Tree:
+        return sql.call("arrayExists", sql.phrase(alias, "->", condition), array)
 
     def text(self, field: Field) -> Tree:
         return field.sql if field.kind is Kind.TEXT and not field.is_array else super().text(field)

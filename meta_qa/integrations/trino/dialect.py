@@ -8,10 +8,10 @@ from decimal import Decimal
 from sqlglot import exp
 
 from meta_qa import sql
-from meta_qa.dialect import Dialect
+from meta_qa.dialect import PLAIN_KEYS, Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.trino.types import TYPES
-from meta_qa.metadata import TEXTS, Kind
+from meta_qa.metadata import Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
@@ -28,6 +28,7 @@ class TrinoDialect(Dialect):
     zoned_type = "TIMESTAMP(6) WITH TIME ZONE"
     max_measures = 200  # a select list is compiled to Java, which limits the size of a method
     columnar = False  # starting a second query costs more than it saves
+    capped_batch = 10
     has_ancient_times = True
     nan_is_largest = False
 
@@ -44,9 +45,8 @@ class TrinoDialect(Dialect):
         wrapped = sql.call("TRANSFORM", array, sql.phrase("qa_e -> ROW(qa_e)"))
         return super().unnest(wrapped, alias)
 
-    def has_element(self, array: Field, element: Field, constant: Tree) -> Tree:
-        is_it = exp.EQ(this=self.text(element) if element.kind in TEXTS else self.value(element), expression=constant)
-        return sql.call("ANY_MATCH", array.sql, sql.phrase(f"{element.alias}{len(element.arrays)}", "->", is_it))
+    def any_element(self, array: Tree, alias: str, condition: Tree) -> Tree:
+        return sql.call("ANY_MATCH", array, sql.phrase(alias, "->", condition))
 
     def text(self, field: Field) -> Tree:
         if field.data_type.name == "varchar":
@@ -89,6 +89,14 @@ class TrinoDialect(Dialect):
 
     def day_number(self, day: Part) -> Tree:
         return sql.call("DATE_DIFF", sql.text("day"), sql.cast(sql.text("1970-01-01"), "DATE"), day)
+
+    def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
+        """COUNT(DISTINCT) would add a stage to the plan, to share the rows out by their key."""
+        if field.kind not in PLAIN_KEYS or field.is_array:
+            return None
+        keys = sql.call("ARRAY_DISTINCT", sql.call("ARRAY_AGG", key))
+        filled = sql.call("FILTER", keys, sql.phrase("qa_e -> qa_e IS NOT NULL"))
+        return sql.call("COALESCE", sql.call("CARDINALITY", filled), sql.integer(0))
 
     def matches(self, field: Field, pattern: str) -> Tree:
         from meta_qa.sql.regex import whole_match
