@@ -67,7 +67,15 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
                 rows = cursor.execute(query).fetchall()
                 return Answer([column[0] for column in cursor.description], rows)
         except duckdb.Error as error:
-            raise query_error(error) from None
+            raise self.query_error(error) from None
+
+    def query_error(self, error: Exception) -> QueryError:
+        message = str(error).partition("\n")[0]
+        if isinstance(error, _ABOUT_THE_TABLE) or re.match(r"Catalog Error: (Table|Schema) ", message):
+            return TableError(message)
+        if isinstance(error, (*_ABOUT_THE_QUERY, duckdb.CatalogException, duckdb.OutOfMemoryException)):
+            return QueryError(message)
+        return broken_by_data(message.partition(":")[0].lower())
 
     def fetch_measures(self, query: str, tables: Sequence[Table]) -> Answer:
         # The rows of a view, a query or a data file come from SQL that may be slow unless it is optimized.
@@ -87,15 +95,6 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
 
 def _is_tiny(table: Table) -> bool:
     return table.type == "table" and not table.query and table.rows is not None and table.rows <= TINY
-
-
-def query_error(error: duckdb.Error) -> QueryError:
-    message = str(error).partition("\n")[0]
-    if isinstance(error, _ABOUT_THE_TABLE) or re.match(r"Catalog Error: (Table|Schema) ", message):
-        return TableError(message)
-    if isinstance(error, (*_ABOUT_THE_QUERY, duckdb.CatalogException, duckdb.OutOfMemoryException)):
-        return QueryError(message)
-    return broken_by_data(message.partition(":")[0].lower())
 
 
 def openable(path: str) -> str:

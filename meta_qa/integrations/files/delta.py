@@ -112,6 +112,8 @@ def _explained(options: Mapping[str, str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if re.search("lacked (the necessary privileges|valid authentication)|status code: 40[13]", str(error)):
+            raise MetaQaError("its Delta log cannot be read, as access is denied.") from None
         cause = re.split(r"[\n<{]", re.sub(r"\x1b\[[\d;]*m|\s*↳", "", str(error)).strip())[0].rstrip(" :.")
         secrets = (value for name, value in options.items() if re.search("key|token", name))
         raise MetaQaError(f"its Delta log cannot be read: {masked(cause, secrets)}.") from None

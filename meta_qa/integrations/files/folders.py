@@ -34,7 +34,7 @@ class Location(NamedTuple):
 
     name: str
     entry: Entry
-    format: str  # csv, json, parquet, parts or delta
+    format: str  # csv, json, parquet, parts, delta, or unlisted for a folder that could be any of them
     takes_all: bool = False  # the user has said that every Parquet file below is a part
     fault: str = ""  # why it cannot be read
 
@@ -55,14 +55,16 @@ def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Locati
     root = root._replace(path=storage.absolute(path))
     if table := _with_log(storage, root, entries):
         return [table], True
-    if parts or (parts is None and _is_one_table(path, entries)):
+    if parts or (parts is None and _is_one_table(entries)):
         _refuse_piece_of_table(storage, root.path)
         return [Location(_table_name(root.path), root, "parts", takes_all=bool(parts))], True
     files = [_file(entry) for entry in entries if not entry.is_folder and _is_data(entry.name)]
     taken = {file.name.lower() for file in files}
     folders = (entry for entry in entries if entry.is_folder and not is_hidden(entry.name) and "=" not in entry.name)
     found = (_subfolder(storage, entry) for entry in folders if _table_name(entry.path).lower() not in taken)
-    if tables := files + [table for table in found if table]:
+    # Beside data files on disk, a subfolder that cannot be listed is as a rule someone else's.
+    skips_unlisted = bool(files) and "://" not in path
+    if tables := files + [table for table in found if table and not (skips_unlisted and table.format == "unlisted")]:
         return sorted(tables, key=lambda table: table.entry), False
     has_workbook = any(Path(entry.name).suffix.lower() in WORKBOOKS for entry in entries)
     hint = ' Save each sheet of its spreadsheets as "CSV UTF-8".' * has_workbook
@@ -130,8 +132,8 @@ def _are_alike(files: Sequence[str]) -> bool:
     return len(stems) <= 1 and all(map(_is_parquet, files))
 
 
-def _is_one_table(path: str, entries: Sequence[Entry]) -> bool:
-    """Whether the source's folder is a table of parts. One that could as well be several tables is an error."""
+def _is_one_table(entries: Sequence[Entry]) -> bool:
+    """Whether the source's folder is a table of parts, with no other data file in it."""
     shown = [entry for entry in entries if not is_hidden(entry.name)]
     files, folders = _data_files(shown), [entry.name for entry in shown if entry.is_folder]
     parts = [name for name in files if _is_parquet(name) and _PART.fullmatch(name)]
@@ -139,15 +141,8 @@ def _is_one_table(path: str, entries: Sequence[Entry]) -> bool:
         parts = files
     elif not any(name.startswith("data_0") for name in parts):  # programs count from 0, and people from 1
         parts = [name for name in parts if not name.startswith("data_")]
-    known = set(parts)
-    partitions, others = [name for name in folders if "=" in name], [name for name in files if name not in known]
-    if others and (partitions or len(parts) > 1):
-        raise MetaQaError(
-            f"{path} could be one table or several: {(partitions or parts)[0]} is named like a part of a table, and "
-            f"{others[0]} is not. Add ?parts=true to the path for one table of all its Parquet files, "
-            "or ?parts=false for a table for each file."
-        )
-    return not others and bool(parts or partitions or (folders and all(map(_is_inner, folders))))
+    is_divided = any("=" in name for name in folders) or (folders and all(map(_is_inner, folders)))
+    return len(parts) == len(files) and bool(parts or is_divided)
 
 
 def _subfolder(storage: Storage, folder: Entry) -> Location | None:
@@ -164,8 +159,8 @@ def _subfolder(storage: Storage, folder: Entry) -> Location | None:
         files = _data_files(shown)
         inner = (storage.walk(entry.path) for entry in shown if entry.is_folder and _is_inner(entry.name))
         has_parts = any(map(_is_parquet, files)) or any(_is_parquet(each.name) for found in inner for each in found)
-    except MetaQaError:
-        return None  # such as lost+found. A check that names it is an error, as there is no such table.
+    except MetaQaError as error:
+        return Location(name, folder, "unlisted", fault=str(error))
     return Location(name, folder, "parts") if (has_parts and _are_alike(files)) or name != folder.name else None
 
 

@@ -17,7 +17,7 @@ from meta_qa.integrations.duckdb.types import TYPES
 from meta_qa.integrations.files.reading import Shelf, quoted, text
 from meta_qa.integrations.files.storage import Entry
 
-NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL")  # the second is DuckDB's
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 PARTITION_TYPES = {
     "BIGINT": r"\d\d?|-?[1-9]\d{0,17}",  # month=01 is a number, and zip=01234 is not
     "BOOLEAN": "true|false",
@@ -170,8 +170,10 @@ def _partitions(names: Sequence[str]) -> dict[str, list[str | None]]:
             raise MetaQaError(f"its parts {names[0]} and {name} are not partitioned by the same columns.")
     if len({key.lower() for key in keys}) < len(keys):
         raise MetaQaError(f"the path of its part {names[0]} names a partition column twice.")
+    # Older versions of DuckDB write NULL for a NULL. From any other writer, that is a text.
+    nulls = (NULL_PARTITION, "NULL") if os.path.basename(names[0]).startswith("data_") else (NULL_PARTITION,)
     return {
-        unquote(key): [None if pairs[at][1] in NULL_PARTITIONS else unquote(pairs[at][1]) for pairs in found]
+        unquote(key): [None if pairs[at][1] in nulls else unquote(pairs[at][1]) for pairs in found]
         for at, key in enumerate(keys)
     }
 

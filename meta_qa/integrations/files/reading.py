@@ -44,11 +44,12 @@ MERGED = (
 )
 OUT_OF_MEMORY = "it needs more memory than this machine has."
 TOO_LONG = f"a row is longer than the limit of {LONGEST_ROW >> 20} MiB."
-BUCKET_ERROR = "TableError: (.*)"  # one of ours, which was raised while DuckDB was reading a bucket
+BUCKET_ERROR = r"\ATraceback .*(?:\n .*)*\nTableError: (.*)"  # one of ours, raised while DuckDB was reading a bucket
+BAD_PARQUET = r"\AInvalid Input Error: (?:No magic bytes found at end of file '(.*)'|File '(.*)' too small)"
 # DuckDB's messages quote rows, so each is known by a pattern and told in other words.
 CAUSES = {
     r"\AInvalid Input Error: ditto marks": MERGED,
-    rf"\A[\w ]*Error: {BUCKET_ERROR}": "{0}",
+    BUCKET_ERROR: "{0}",
     r"Expected Number of Columns: (\d+) Found: (\d+)": RAGGED,
     r"unterminated quote": OPEN_QUOTE,
     r"Invalid unicode|invalid utf-8|UTF-16|UTF-32": NOT_UTF8,

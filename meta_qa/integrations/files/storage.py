@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 def is_hidden(name: str) -> bool:
     """Whether readers of a lake pass over this name, as they do `_SUCCESS`, `_temporary` and `.part-0.crc`."""
     is_private = name.startswith(".") or (name.startswith("_") and "=" not in name)
-    return is_private or name.endswith(("._COPYING_", "_$folder$", ".crc"))
+    return is_private or name == "lost+found" or name.endswith(("._COPYING_", "_$folder$", ".crc"))
 
 
 class Storage:

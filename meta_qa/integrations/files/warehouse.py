@@ -29,7 +29,7 @@ from meta_qa.integrations.files.footers import check_footer
 from meta_qa.integrations.files.json_lines import read_json
 from meta_qa.integrations.files.names import plain_name
 from meta_qa.integrations.files.parts import ParquetTable, read_file, read_parts
-from meta_qa.integrations.files.reading import OUT_OF_MEMORY, Shelf, explained, quoted, text
+from meta_qa.integrations.files.reading import BAD_PARQUET, BUCKET_ERROR, OUT_OF_MEMORY, Shelf, explained, quoted, text
 from meta_qa.integrations.files.records import names_of
 from meta_qa.integrations.files.storage import Storage
 from meta_qa.metadata import TIMES, Catalog, Column, Kind, Table
@@ -122,7 +122,7 @@ class Files(DuckDB):
 
     def catalog_of(self, wanted: Wanted) -> Catalog:
         """A Delta table holds checks of its own, so one that cannot be opened must not pass for one with none."""
-        deltas = [first for first, *_ in self._files.values() if first.format == "delta"]
+        deltas = [first for first, *_ in self._files.values() if first.format in ("delta", "unlisted")]
         names = [each.name for each in deltas if wanted.table("main", each.name)]
         with ThreadPoolExecutor(self.jobs) as pool:
             opened = zip(names, pool.map(self._checked, map(str.lower, names)), strict=True)
@@ -171,6 +171,13 @@ class Files(DuckDB):
             tried.add(name)
             if fault := self._read(name).fault:
                 raise TableError(fault)
+
+    def query_error(self, error: Exception) -> QueryError:
+        if found := re.match(BUCKET_ERROR, str(error)):
+            return TableError(found[1])
+        if found := re.match(BAD_PARQUET, str(error)):
+            return TableError(f"{found[1] or found[2]} is empty, cut short or not Parquet.")
+        return super().query_error(error)
 
     def close(self) -> None:
         super().close()

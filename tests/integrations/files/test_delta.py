@@ -173,6 +173,11 @@ def test_partition_values_of_every_type_come_back():
     assert sorted(contents("t")[1]) == [(1, *(value for value, _ in values.values())), (2, *[None] * len(values))]
 
 
+def test_an_empty_partition_value_is_null():
+    write_deltalake("t", pa.table({"id": [1], "k": [""]}), partition_by="k")
+    assert contents("t")[1] == [(1, None)]
+
+
 def test_a_binary_partition_value_is_read_as_deltalake_reads_it():
     write_deltalake("t", pa.table({"id": [1], "b": [b"\x01a"]}), partition_by="b")
     assert contents("t")[1] == as_deltalake_reads("t")
@@ -210,6 +215,42 @@ def test_a_log_with_a_version_missing_is_an_error():
         contents("t")
 
 
+def test_a_checkpoint_stands_for_the_commits_that_were_cleaned_away():
+    write_deltalake("t", pa.table({"id": [1, 2, 3]}), configuration=WITH_VECTORS)
+    delete_by_vector("t", *actions("t", "add"), [1])
+    DeltaTable("t").create_checkpoint()
+    write_deltalake("t", pa.table({"id": [4]}), mode="append")
+    for version in (0, 1):
+        Path(f"t/_delta_log/{version:020}.json").unlink()
+    assert sorted(contents("t")[1]) == [(1,), (3,), (4,)]
+
+
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_file_that_is_cut_short_is_an_error_even_for_a_count(kept):
+    rows = pa.table([[1], [1]], schema=pa.schema([("id", pa.int64()), field("k", pa.int64(), "@assert=[not_null]")]))
+    write_deltalake("t", rows, partition_by="k", description="@assert=[row_count(min=1)]")
+    [file] = Path("t/k=1").iterdir()
+    file.write_bytes(file.read_bytes()[:kept])
+    code, results = scanned("t")
+    assert (code, [(each["status"], file.name in each["message"]) for each in results]) == (3, [("error", True)] * 2)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "satisfies(\"id IN (SELECT id FROM 'other.csv')\")",
+        "satisfies(\"id IN (FROM read_csv('other.csv'))\")",
+        "not_null(where=\"read_text('other.csv') IS NULL\")",
+        "related_to('other.csv', id)",
+        "related_to(other.csv, id)",
+    ],
+)
+def test_a_comment_reaches_no_other_file(check):
+    saved("other.csv", "id\n1\n")
+    write_deltalake("t", pa.table([[1]], schema=pa.schema([field("id", pa.int64(), f"@assert=[{check}]")])))
+    assert (meta_qa("lint", "t").exit_code, outcomes(scanned("t")[1])) == (3, [("error", None, None)])
+
+
 def test_a_folder_of_tables_relates_them_and_one_that_cannot_be_opened_is_an_error():
     schema = pa.schema([field("customer", pa.int64(), "@assert=[related_to(customers, id)]")])
     write_deltalake("lake/orders", pa.table([[1, 2]], schema=schema))
@@ -239,7 +280,7 @@ def test_an_annotations_file_adds_to_the_comments_and_none_is_written_back():
 def test_two_delta_tables_are_compared():
     write_deltalake("old", pa.table({"id": [1, 2], "v": ["a", "b"]}))
     write_deltalake("new", pa.table({"id": [1, 2], "v": ["a", "c"]}), partition_by="v")
-    code, results = run("compare", "rows", "old", "new", "--key", "id")
+    code, results = run("compare", "rows", "old", "new", "--primary-keys", "id")
     assert (code, max(each["failed"] or 0 for each in results)) == (1, 1)
 
 

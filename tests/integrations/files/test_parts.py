@@ -52,7 +52,7 @@ def test_what_spark_leaves_beside_its_parts_is_not_read():
     [
         (["-5", "01", "12"], "BIGINT", [-5, 1, 12]),
         (["01234", "75001"], "VARCHAR", ["01234", "75001"]),
-        (["1", "NULL"], "BIGINT", [1, None]),
+        (["NULL", "__HIVE_DEFAULT_PARTITION__"], "VARCHAR", ["NULL", None]),
         (["false", "true"], "BOOLEAN", [False, True]),
         (["2027-01-31", "2027-02-31"], "VARCHAR", ["2027-01-31", "2027-02-31"]),
         (["2027-01-31 06%3A00%3A00"], "TIMESTAMP", [datetime(2027, 1, 31, 6)]),
@@ -62,6 +62,11 @@ def test_what_spark_leaves_beside_its_parts_is_not_read():
 def test_a_partition_column_has_the_type_that_all_its_values_fit(written, type_name, values):
     parts(*(f"run=1/t/k={each}/part-0.parquet" for each in written))
     assert contents("./run=1/t") == ({"id": "INTEGER", "k": type_name}, [(1, each) for each in values])
+
+
+def test_null_is_what_older_duckdb_calls_the_partition_of_nulls():
+    parts("t/k=1/data_0.parquet", "t/k=NULL/data_0.parquet")
+    assert contents("t")[1] == [(1, 1), (1, None)]
 
 
 def test_the_folders_that_arrow_and_duckdb_write_give_their_rows_back():
@@ -134,6 +139,7 @@ def test_a_part_that_goes_while_a_command_runs_is_an_error():
         (["sales_2026.parquet", "sales_2027.parquet"], {"sales_2026": 1, "sales_2027": 1}),
         (["part.parquet", "partsupp.parquet", "_SUCCESS"], {"part": 1, "partsupp": 1}),
         (["a.csv", "a/part-0.parquet", "a/part-1.parquet", "old/a.parquet", "old/b.parquet", "raw/a.csv"], {"a": 1}),
+        (["a.csv", "b.parquet", "day=1/a.parquet"], {"a": 1, "b": 1}),
         (["a.csv", "b/k=1/x.parquet", "c.parquet/x.parquet"], {"a": 1, "b": 1, "c": 1}),
         (["a/1.parquet", "a/2.parquet", "b/2027/part-0.parquet"], {"a": 2, "b": 1}),
     ],
@@ -143,14 +149,12 @@ def test_a_folder_is_one_table_only_if_it_holds_nothing_but_parts(files, expecte
     assert tables("lake") == expected
 
 
-def test_a_folder_that_could_be_either_says_why_and_a_setting_decides():
-    parts("t/part-0.parquet", "t/part-1.parquet", "t/extra.parquet")
-    with pytest.raises(
-        MetaQaError, match=r"part-0\.parquet is named like a part of a table, and extra\.parquet is not"
-    ):
-        tables("t")
+def test_a_setting_overrules_the_names_of_the_files():
+    parts("t/part-0.parquet", "t/part-1.parquet")
+    assert tables("t?parts=false") == {"part-0": 1, "part-1": 1}
+    parts("t/extra.parquet")
+    assert tables("t") == {"extra": 1, "part-0": 1, "part-1": 1}
     assert tables("t?parts=true") == {"t": 3}
-    assert tables("t?parts=false") == {"extra": 1, "part-0": 1, "part-1": 1}
 
 
 @pytest.mark.parametrize(
@@ -184,7 +188,7 @@ def test_a_bad_table_among_others_costs_only_its_own_checks():
 
 def test_a_folder_of_parts_is_compared_with_a_file_of_another_name():
     part("new/k=1/part-0.parquet"), part("old.parquet", "SELECT 1 AS id, 1::BIGINT AS k")
-    code, results = run("compare", "rows", "old.parquet", "new", "--key", "id")
+    code, results = run("compare", "rows", "old.parquet", "new", "--primary-keys", "id")
     assert (code, {each["status"] for each in results}) == (0, {"pass"})
 
 
