@@ -55,6 +55,7 @@ class Dialect:
     has_infinite_times = False  # the text 'infinity' can stand for a time later than any other
     selects_keys = False  # a select list can repeat the `key` of text or an integer from GROUP BY, to show its value
     has_anti_join = False  # it has ANTI JOIN, and runs that faster than NOT EXISTS
+    has_bitmaps = False  # it has `not_in_bitmap`, and runs that faster than NOT EXISTS
     nan_is_largest = True  # or else it cannot be stored, or fails every comparison by itself
     full_names: Mapping[str, str] = {}  # of the built-in functions whose bare names someone's own may answer to
 
@@ -353,6 +354,10 @@ class Dialect:
     def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
         """A count of the field's distinct keys that one worker takes alone, if that is faster for a few rows."""
         return None
+
+    def not_in_bitmap(self, place: Tree, places: exp.Select, size: int) -> Tree:
+        """That a number from 0 to below `size` is not among such numbers in the select's column `qa_place`."""
+        raise NotImplementedError
 
     def distinct_in_range(self, field: Field, low: int, high: int) -> Tree | None:
         """A faster count of distinct integers known to lie in a narrow range, if the engine has one."""

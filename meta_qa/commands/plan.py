@@ -21,7 +21,7 @@ from meta_qa.execution.has_rows import arrival_needs, possible_queries
 from meta_qa.execution.measuring import in_order
 from meta_qa.execution.planner import Plan, Query
 from meta_qa.execution.pricing import Priced, Schedule, full_price, saving, schedule, total
-from meta_qa.execution.shortcuts import likely_unique
+from meta_qa.execution.shortcuts import likely_zero
 from meta_qa.execution.verdicts import error_result
 from meta_qa.execution.workers import workers
 from meta_qa.integrations.stores import StoreName
@@ -74,7 +74,7 @@ def plan(
             reuse = Reuse(warehouse, survey, wanted, past_of(stored_rows(store, MEASURES, warehouse.name)))
             full_bytes = full_price(wanted, warehouse, pool) if reuse.spares_reads else None
             wanted, sent = reuse.needs, reuse.sent_for()
-        planned = Plan(wanted, dialect, warehouse.is_unchanged, likely_unique(checks))
+        planned = Plan(wanted, dialect, warehouse.is_unchanged, likely_zero(checks))
         first = planned.next_round()
         has_monitors = any(check.name == "monitor" for check in checks)
         watching = _monitor_queries(survey, warehouse, binding.subject(dialect), store, reuse) if has_monitors else []

@@ -14,7 +14,7 @@ from meta_qa.execution.planner import Failure, Plan
 from meta_qa.execution.pricing import full_price
 from meta_qa.execution.runner import Runner
 from meta_qa.execution.samples import sampling
-from meta_qa.execution.shortcuts import likely_unique
+from meta_qa.execution.shortcuts import likely_zero
 from meta_qa.execution.verdicts import Judge
 from meta_qa.execution.workers import Progress, workers
 from meta_qa.results import Point, Result
@@ -87,7 +87,7 @@ def measure(
         from meta_qa.execution.reuse import Reuse
 
         reuse = Reuse(warehouse, survey, wanted, stored, full)
-    likely = likely_unique(checks, history.failing)
+    likely = likely_zero(checks, history.failing)
     plan = Plan(reuse.needs if reuse else wanted, warehouse.dialect, warehouse.is_unchanged, likely)
     runner = Runner(warehouse, plan, progress)
     visibility = Visibility(warehouse, accept_hidden)

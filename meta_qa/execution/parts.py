@@ -8,7 +8,7 @@ from math import isclose
 from typing import Any, TypeAlias
 
 from meta_qa.dialect import Dialect
-from meta_qa.execution.shortcuts import shortcut
+from meta_qa.execution.shortcuts import shortcuts_for
 from meta_qa.measures import (
     Aggregate,
     Count,
@@ -31,7 +31,7 @@ Total: TypeAlias = Callable[[Iterable[Any]], Any]  # a table's value from those 
 
 def taken_as(need: Need, dialect: Dialect) -> Need:
     """The need as the planner would send it, without a window that only a shortcut would use."""
-    found, measure = shortcut(need, (), dialect), need.measure
+    found, measure = next(shortcuts_for(need, (), dialect), None), need.measure
     if found and found.always_answers:
         return found.evidence[0]
     if isinstance(measure, Grouped) and type(measure.measure) is Newest:

@@ -11,9 +11,9 @@ from meta_qa.dialect import Dialect
 from meta_qa.execution import capped, selects
 from meta_qa.execution.selects import Failure as Failure
 from meta_qa.execution.selects import Read
-from meta_qa.execution.shortcuts import Shortcut, can_prune, is_small, shortcut
+from meta_qa.execution.shortcuts import Shortcut, can_prune, is_small, shortcuts_for
 from meta_qa.grouping import group_by
-from meta_qa.measures import Condition, Need
+from meta_qa.measures import Condition, Need, Orphans
 from meta_qa.metadata import Kind, Table
 
 T = TypeVar("T")
@@ -102,15 +102,18 @@ class Plan:
         self.hidden: dict[Need, str] = {}  # why a value may not be of the real data, where only the query showed it
         self.row_counts: dict[Need, int] = {}  # for a count of faults, the rows that its own statement saw
         wanted = dict.fromkeys(needs)
+        self._asked = set(wanted)  # and, once a shortcut waits for it, its evidence
+        self._ready: list[Need] = []
         self._waiting: dict[Need, Shortcut] = {}
+        self._untried = {need: shortcuts_for(need, wanted, dialect, likely_zero) for need in wanted}
         one_snapshot = cache(is_unchanged)
         for need in wanted:
-            found = shortcut(need, wanted, dialect, likely_zero)
-            if found and (not found.needs_snapshot or one_snapshot()):
-                self._waiting[need] = found
-        evidence = {need: None for found in self._waiting.values() for need in (*found.evidence, *found.later_evidence)}
-        self._ready = [need for need in wanted | evidence if need not in self._waiting]
-        self.size = len(self._ready) + len(self._waiting)
+            self._try_next(need, one_snapshot)
+
+    @property
+    def size(self) -> int:
+        """How many values there are to find, as far as is known."""
+        return len(self._asked)
 
     def next_round(self) -> list[Query]:
         """The queries that can run now, the longest first. What depends on values not yet recorded keeps waiting."""
@@ -118,11 +121,11 @@ class Plan:
         while settled := [need for need, found in self._waiting.items() if self._has(found.evidence)]:
             for need in settled:
                 found = self._waiting.pop(need)
-                if found.needs_snapshot and not one_snapshot():
-                    self._ready.append(need)
-                else:
-                    self._settle(need, found)
-        ready, self._ready = self._ready, []
+                if (found.needs_snapshot and not one_snapshot()) or not self._settle(need, found):
+                    self._try_next(need, one_snapshot)
+        evidence = (need for found in self._waiting.values() for need in (*found.evidence, *found.later_evidence))
+        ready, self._ready = [*self._ready, *{need: None for need in evidence if need not in self._asked}], []
+        self._asked.update(ready)
         return queries(ready, self.dialect)
 
     def record(self, needs: Iterable[Need], values: Iterable[Any]) -> None:
@@ -133,7 +136,7 @@ class Plan:
         for need in needs:
             del self.known[need]
         again = Plan(needs, self.dialect, self._is_unchanged)
-        self._ready, self._waiting = again._ready, again._waiting
+        self._ready, self._waiting, self._untried = again._ready, again._waiting, again._untried
 
     def mark_hidden(self, needs: Iterable[Need], reason: str) -> None:
         self.hidden.update(dict.fromkeys(needs, reason))
@@ -149,26 +152,34 @@ class Plan:
     def _has(self, evidence: Sequence[Need]) -> bool:
         return all(need in self.known for need in evidence)
 
-    def _settle(self, need: Need, found: Shortcut) -> None:
+    def _try_next(self, need: Need, one_snapshot: Callable[[], bool]) -> None:
+        """Wait for the evidence of the need's next shortcut, or if none is left, read it the long way."""
+        for found in self._untried[need]:
+            if not found.needs_snapshot or one_snapshot():
+                self._waiting[need] = found
+                return
+        self._ready.append(need)
+
+    def _settle(self, need: Need, found: Shortcut) -> bool:
+        """Draw the shortcut's conclusion. Gives whether it led anywhere."""
         values = [self.known[each] for each in found.evidence]
         failure = next((value for value in values if isinstance(value, Failure)), None)
         # Without its evidence a need runs the long way, unless that would cost money or repeat the join that failed.
-        is_final = self.dialect.bills_bytes or any(each.measure.parents() for each in found.evidence)
+        is_final = self.dialect.bills_bytes or any(isinstance(each.measure, Orphans) for each in found.evidence)
         outcome = found.conclude(*values) if failure is None else failure if is_final else need
         if outcome is need:
-            self._ready.append(need)
-        elif isinstance(outcome, Shortcut):
+            return False
+        if isinstance(outcome, Shortcut):
             self._waiting[need] = outcome
         elif isinstance(outcome, Need):  # a cheaper measure, whose value is the answer if the proof still holds then
             self._waiting[need] = found._replace(evidence=(outcome,), conclude=lambda value: value)
-            self._ready.append(outcome)
-            self.size += 1
         else:
             self.known[need] = outcome
             self.row_counts.update(
                 (need, self.row_counts[each]) for each in found.evidence[:1] if each in self.row_counts
             )
             self.hidden.update((need, self.hidden[each]) for each in found.evidence if each in self.hidden)
+        return True
 
 
 def queries(needs: Iterable[Need], dialect: Dialect) -> list[Query]:

@@ -7,14 +7,14 @@ saw one snapshot.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from meta_qa.binding.checks import Check
 from meta_qa.dialect import Dialect
-from meta_qa.measures import Filled, Greatest, Least, Need, Newest, Orphans, Repeats
-from meta_qa.measures.keys import RepeatedHashes
+from meta_qa.measures import Count, Filled, Greatest, Least, Measure, Need, Newest, Orphans, Repeats
+from meta_qa.measures.keys import NotInBitmap, RepeatedHashes
 from meta_qa.measures.sequences import FirstGaps, Gaps
 from meta_qa.metadata import Kind, Table
 from meta_qa.sql.fields import ROW, Field
@@ -41,35 +41,42 @@ def can_prune(table: Table, columns: frozenset[str]) -> bool:
     return not table.pruned_by.isdisjoint(columns) if table.type == "table" else bool(columns)
 
 
-def likely_unique(checks: Iterable[Check], failing: Collection[str] = ()) -> set[Need]:
-    """The counts of repeats that will probably be 0. `failing` has the ids of the checks that last failed."""
+def likely_zero(checks: Iterable[Check], failing: Collection[str] = ()) -> set[Need]:
+    """The counts of bad rows in large tables that will probably be 0. `failing` has the ids that last failed."""
     likely, unlikely = set[Need](), set[Need]()
     for check in checks:
-        if check.rule and isinstance(check.rule.offending, Repeats) and (need := check.offending):
+        if _is_stored(check.table) and not is_small(check.table) and (need := check.offending):
             (unlikely if check.id in failing or check.tolerance or check.mute_until else likely).add(need)
     return likely - unlikely
 
 
-def shortcut(
-    need: Need, wanted: Collection[Need], dialect: Dialect, likely_zero: Collection[Need] = ()
-) -> Shortcut | None:
-    """The shortcut to try for a need, if any. Each is a proof about one kind of measure, and most kinds have none."""
+def shortcuts_for(
+    need: Need, wanted: Collection[Need], dialect: Dialect, likely: Collection[Need] = ()
+) -> Iterator[Shortcut]:
+    """The shortcuts to try for a need, in turn. Each is a proof about one kind of measure, and most kinds have none."""
     measure = need.measure
+    found: list[Shortcut | None] = []
     if isinstance(measure, Repeats):
-        return (
-            _enforced(need, measure)
-            or (_bitmap(need, measure, measure.fields[0], dialect) if measure.is_aggregate() else None)
-            or (_distinct_hashes(need, measure, dialect) if need in likely_zero else None)
-        )
-    if isinstance(measure, FirstGaps):
-        return None if dialect.bills_bytes else _counted_first(need, measure)
-    if isinstance(measure, Gaps):
-        return None if measure.by else _bitmap(need, measure, measure.field, dialect)
-    if isinstance(measure, Orphans):
-        return _gapless_parent(need, measure, wanted, dialect)
-    if isinstance(measure, Newest):
-        return _recent_first(need, measure, dialect)
-    return None
+        found.append(_enforced(need, measure))
+        found.append(_bitmap(need, measure, measure.fields[0], dialect) if measure.is_aggregate() else None)
+        found.append(_distinct_hashes(need, measure, dialect) if need in likely else None)
+    elif isinstance(measure, Orphans):
+        found.append(_gapless_parent(need, measure, wanted, dialect))
+        found.append(_parent_bitmap(need, measure, dialect) if need in likely else None)
+    elif isinstance(measure, Count) and measure.at_most and not dialect.columnar:
+        found.append(_bounded(need, measure.at_most) if need.with_measure(measure.at_most) in likely else None)
+    elif isinstance(measure, FirstGaps) and not dialect.bills_bytes:
+        found.append(_counted_first(need, measure))
+    elif isinstance(measure, Gaps) and not measure.by:
+        found.append(_bitmap(need, measure, measure.field, dialect))
+    elif isinstance(measure, Newest):
+        found.append(_recent_first(need, measure, dialect))
+    return filter(None, found)
+
+
+def _bounded(need: Need, bound: Measure) -> Shortcut:
+    """A count is 0 if another, which is never smaller, is 0. Otherwise it is taken too."""
+    return Shortcut((need.with_measure(bound),), lambda count: need if count else 0)
 
 
 def _enforced(need: Need, repeats: Repeats) -> Shortcut | None:
@@ -81,9 +88,9 @@ def _enforced(need: Need, repeats: Repeats) -> Shortcut | None:
 
 def _distinct_hashes(need: Need, repeats: Repeats, dialect: Dialect) -> Shortcut | None:
     """Keys whose hashes all differ have no repeat. Equal hashes show nothing, so the keys are then counted too."""
-    if not _is_stored(need.table) or is_small(need.table) or dialect.key_hash(repeats.fields) is None:
+    if dialect.key_hash(repeats.fields) is None:
         return None
-    return Shortcut((need.with_measure(RepeatedHashes(repeats)),), lambda repeated: need if repeated else 0)
+    return _bounded(need, RepeatedHashes(repeats, is_alone=dialect.columnar))
 
 
 def _bitmap(need: Need, measure: Repeats | Gaps, field: Field, dialect: Dialect) -> Shortcut | None:
@@ -96,8 +103,7 @@ def _bitmap(need: Need, measure: Repeats | Gaps, field: Field, dialect: Dialect)
     def conclude(filled: int, low: int, high: int) -> Any:
         if not filled:
             return 0 if isinstance(measure, Repeats) else (0, 0)
-        is_narrow = high - low < min(MAX_BITS, MAX_BITS_A_ROW * filled)
-        return need.with_measure(replace(measure, span=(low, high))) if is_narrow else need
+        return need.with_measure(replace(measure, span=(low, high))) if _is_narrow(filled, low, high) else need
 
     return Shortcut(_extent(need, field), conclude)
 
@@ -134,6 +140,26 @@ def _gapless_parent(need: Need, orphans: Orphans, wanted: Collection[Need], dial
         return need if has_gaps else Shortcut(extent, judge_child, needs_snapshot=True)
 
     return Shortcut((repeats, *_extent(repeats, key)), judge_parent, needs_snapshot=True, later_evidence=extent)
+
+
+def _parent_bitmap(need: Need, orphans: Orphans, dialect: Dialect) -> Shortcut | None:
+    """A parent's integer keys in a narrow range make a bitmap, which is faster to look in than a hash table."""
+    field, key, parent = orphans.field, orphans.key._replace(alias=ROW), orphans.parent
+    if not dialect.has_bitmaps or orphans.parent_filter or orphans.more or not field.kind is key.kind is Kind.INTEGER:
+        return None
+    # A few of the child's rows are sooner looked up in the parent's index.
+    if need.conditions or not _is_stored(parent) or (need.table.rows or 0) < (parent.rows or 0):
+        return None
+
+    def conclude(filled: int, low: int, high: int) -> Any:
+        is_narrow = filled and _is_narrow(filled, low, high)
+        return _bounded(need, NotInBitmap(orphans, (low, high))) if is_narrow else need
+
+    return Shortcut(_extent(Need(parent, key.arrays, (), Count()), key), conclude)
+
+
+def _is_narrow(filled: int, low: int, high: int) -> bool:
+    return high - low < min(MAX_BITS, MAX_BITS_A_ROW * filled)
 
 
 def _is_stored(table: Table) -> bool:

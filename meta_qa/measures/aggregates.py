@@ -24,6 +24,7 @@ class Count(Measure):
     when: Sql | None = None
     typed: bool = False  # as for a Condition
     meaning: Meaning = dataclasses.field(default=UNSTATED, compare=False)  # of `when`
+    at_most: Count | None = dataclasses.field(default=None, compare=False)  # another that counts all of its rows
     counts_faults = True
 
     def identity(self) -> tuple[object, ...]:

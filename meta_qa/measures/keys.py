@@ -73,20 +73,35 @@ class RepeatedHashes(Measure):
     """As `Repeats`, but of the keys' hashes. Equal keys have equal hashes, so this is never the smaller count."""
 
     repeats: Repeats
+    is_alone: bool = False  # in a select of its own, where sorting the hashes takes less time and memory
     counts_faults = True
-    hashes_rows = True
 
     def identity(self) -> tuple[object, ...]:
         return "repeated hashes", self.repeats
 
+    def is_aggregate(self) -> bool:
+        return not self.is_alone
+
     def aggregate(self, scope: Sql | None, dialect: Dialect) -> Part:
-        fields = self.repeats.fields
-        hashed = dialect.key_hash(fields)
-        assert hashed is not None
-        filled = [] if self.repeats.nulls_equal else [sql.is_set(field.sql) for field in fields]
+        hashed, filled = self._hashed(dialect)
         judged = dialect.write(sql.all_of([scope, *filled])) if scope or filled else None
         distinct = sql.count(exp.Distinct(expressions=[sql.only_if(judged, hashed)]))
+        if len(filled) == 1:  # the same count as that of the column's values, which the engine then takes once
+            return sql.minus(sql.count(sql.only_if(scope, self.repeats.fields[0].sql)), distinct)
         return sql.minus(sql.count(sql.only_if(judged, sql.integer(1))), distinct)
+
+    def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
+        hashed, filled = self._hashed(dialect)
+        hashes = need.rows([sql.named(hashed, "qa_hash")], dialect, *filled)
+        copy = exp.Window(this=sql.call("ROW_NUMBER"), partition_by=[sql.own_column("qa_hash")], over="OVER")
+        copies = sql.select_from(values, sql.select_from([sql.named(copy, "qa_copy")], hashes))
+        return sql.filtered(copies, [exp.GT(this=sql.own_column("qa_copy"), expression=sql.integer(1))])
+
+    def _hashed(self, dialect: Dialect) -> tuple[Tree, list[Tree]]:
+        """The hash of a row's key, and the conditions under which the row is judged."""
+        hashed = dialect.key_hash(self.repeats.fields)
+        assert hashed is not None
+        return hashed, [sql.is_set(field.sql) for field in self.repeats.fields if not self.repeats.nulls_equal]
 
 
 @dataclass(frozen=True)
@@ -159,6 +174,40 @@ class Orphans(Measure):
             return sql.negated(sql.all_of([exp.In(this=value, query=exp.Subquery(this=keys)), *of_child]))
         parents = dialect.select([sql.integer(1)], self.parent, arrays, PARENT)
         return exp.Not(this=exp.Exists(this=sql.filtered(parents, [*self._matches(dialect), *exact])))
+
+
+@dataclass(frozen=True)
+class NotInBitmap(Measure):
+    """As `Orphans`, but blind to the parent's integer keys outside a span. So it is never the smaller count."""
+
+    orphans: Orphans
+    span: tuple[int, int]
+    counts_faults = True
+
+    def identity(self) -> tuple[object, ...]:
+        return "not in bitmap", self.orphans, self.span
+
+    def parents(self) -> tuple[Parent, ...]:
+        return self.orphans.parents()
+
+    def is_aggregate(self) -> bool:
+        return False
+
+    def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
+        field, key = self.orphans.field, self.orphans.key
+        low, high = (dialect.write(sql.cast(sql.text(str(bound)), dialect.integer_type)) for bound in self.span)
+
+        def is_within(each: Field) -> Tree:
+            return exp.Between(this=each.sql, low=sql.tree(low), high=sql.tree(high))
+
+        def place(each: Field) -> Tree:
+            return sql.operation(exp.Sub, each.sql, low)
+
+        places = dialect.select([sql.named(place(key), "qa_place")], self.orphans.parent, key.arrays, PARENT)
+        is_missing = dialect.not_in_bitmap(
+            place(field), sql.filtered(places, [is_within(key)]), self.span[1] - self.span[0] + 1
+        )
+        return need.rows(values, dialect, sql.choice((is_within(field), is_missing), otherwise=sql.is_set(field.sql)))
 
 
 def _is_exact(field: Field, key: Field, dialect: Dialect) -> Tree | None:

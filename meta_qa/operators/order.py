@@ -78,7 +78,7 @@ def _ordered(it: Subject, other: Field | Decimal, or_equal: bool, *, lower: bool
             return verdict._replace(message=f"{verdict.message}; only equal values fail, which or_equal=true allows")
         return verdict
 
-    ties = [Count(dialect.write(equal), meaning=Meaning(("equal", *compared)))] if can_tie else []
+    ties = [Count(dialect.write(equal), meaning=Meaning(("equal", *compared)), at_most=offending)] if can_tie else []
     measures = (Count(), judged, offending, *ties)
     about = ("column" if len(fields) > 1 else "number", label, *["or_equal"] * or_equal)
     return Rule(relation[0].upper() + relation[1:], measures, judge, about, tuple(fields[1:]), offending)

@@ -21,7 +21,7 @@ SEEDS = range(int(os.environ.get("META_QA_FUZZ", "1")))
 TABLES = 10
 TAKEN = {  # by each engine; the others take none
     "duck": {"_enforced", "_bitmap", "_distinct_hashes", "_gapless_parent"},
-    "pg": {"_enforced", "_distinct_hashes", "_gapless_parent", "_recent_first"},
+    "pg": {"_enforced", "_distinct_hashes", "_gapless_parent", "_parent_bitmap", "_recent_first"},
     "bq": {"_recent_first"},
 }
 
@@ -93,7 +93,7 @@ def assert_no_shortcut_matters(engine, scan, wanted, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(shortcuts, name, lambda *_: None)
             assert verdicts() == wanted, f"without {name}"
-    monkeypatch.setattr(planner, "shortcut", lambda *_: None)
+    monkeypatch.setattr(planner, "shortcuts_for", lambda *_: iter(()))
     monkeypatch.setattr(Dialect, "max_measures", 1)
     assert verdicts() == wanted
     assert set(taken) == TAKEN.get(engine, set())
@@ -178,3 +178,53 @@ def test_hashes_are_not_tried_on_a_key_that_repeated_in_the_last_run(pg, monkeyp
     assert [night(), night()] == [(1, [True, False]), (1, [False])]
     pg.run("DELETE FROM qa.t; INSERT INTO qa.t VALUES ('a')")
     assert [night(), night()] == [(0, [False]), (0, [True])]
+
+
+@pytest.mark.parametrize(
+    ("type_name", "first"),
+    [("smallint", -(2**15)), ("smallint", 2**15 - 200), ("int", -70), ("bigint", -(2**63)), ("bigint", 2**63 - 200)],
+)
+def test_a_bitmap_of_a_parent_with_gaps_finds_each_key_and_no_other(pg, monkeypatch, type_name, first):
+    present = sorted({0, 199, *Random(first).sample([*range(64), *range(128, 200)], 70)})
+    absent = sorted(set(range(200)) - set(present))
+    keys = f"CAST('{{{','.join(str(first + place) for place in present)}}}' AS {type_name}[])"
+    checks = {f"c{place}": "related_to(p, k)" for place in [*absent[::4], 200]}
+    columns = [f"CASE WHEN n = 1 THEN {first + place} ELSE k END::{type_name} AS c{place}" for place in absent[::4]]
+    rows = f"SELECT k, {', '.join(columns)}, 2::bigint << 40 AS c200 FROM unnest({keys}) WITH ORDINALITY AS u(k, n)"
+    source, sent = large_table(pg, monkeypatch, rows, k="related_to(p, k)", **checks)
+    pg.run(f"CREATE TABLE qa.p AS SELECT unnest({keys}) AS k; ANALYZE")
+    assert [result.failed for result in meta_qa.scan(source).results] == [0, *[1] * len(columns), len(present)]
+    assert sum("GET_BIT" in text for text in sent) == len(checks) + 1
+    assert sum("NOT EXISTS" in text for text in sent) == len(checks)
+
+
+@pytest.mark.parametrize(
+    ("change", "failed"),
+    [("DELETE FROM qa.p WHERE k = 3", 1), ("INSERT INTO qa.p VALUES (900); INSERT INTO qa.t VALUES (900)", 0)],
+)
+def test_a_parent_that_changes_before_its_bitmap_is_made_is_judged_as_it_then_is(pg, monkeypatch, change, failed):
+    source, _ = large_table(pg, monkeypatch, "SELECT unnest(ARRAY[1, 3, 7]) AS k", k="related_to(p, k)")
+    pg.run("CREATE TABLE qa.p AS TABLE qa.t; ANALYZE")
+    fetch, changed = Runner._fetch, []
+
+    def after_a_change(runner, job):
+        if "GET_BIT" in job.text:
+            changed.append(pg.run(change))
+        return fetch(runner, job)
+
+    monkeypatch.setattr(Runner, "_fetch", after_a_change)
+    assert [result.failed for result in meta_qa.scan(source).results] == [failed]
+    assert len(changed) == 1
+
+
+def test_equal_values_are_counted_only_for_an_order_that_fails(pg, monkeypatch, tmp_path):
+    source, sent = large_table(pg, monkeypatch, "SELECT 1 AS a, 2 AS b", a="lower_than(b)")
+
+    def night():
+        sent.clear()
+        [result] = meta_qa.scan(source, store=tmp_path / "history.db").results
+        return "only equal values fail" in result.message, ['"a" = qa_t."b"' in text for text in sent]
+
+    assert night() == (False, [False])
+    pg.run("UPDATE qa.t SET b = 1")
+    assert [night(), night()] == [(True, [False, True]), (True, [True])]

@@ -42,4 +42,4 @@ def test_the_random_tables_take_every_fast_path_and_every_way_back(bed, monkeypa
     joins = Counter("BETWEEN" in query for query in sent if "EXISTS" in query or "ANTI JOIN" in query)
     assert joins[True] and joins[False] and joins.total() < 20
     if bed.engine == "duckdb":
-        assert {"BITSTRING_AGG" in query.upper() for query in sent if ") - " in query} == {True, False}
+        assert all(any(way in query for query in sent) for way in ("BITSTRING_AGG", "ROW_NUMBER"))

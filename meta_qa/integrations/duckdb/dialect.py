@@ -93,8 +93,7 @@ class DuckDBDialect(Dialect):
 
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         is_plain = all(field.kind in TEXTS | TIMES | {Kind.INTEGER} and not field.is_array for field in fields)
-        is_wide = len(fields) > 1 or fields[0].kind in TEXTS
-        return sql.call("hash", *map(self.key, fields)) if is_plain and is_wide else None
+        return sql.call("hash", *map(self.key, fields)) if is_plain else None
 
     def same_key(self, field: Field, other: Field, key: Tree, other_key: Tree) -> Tree | None:
         return exp.NullSafeEQ(this=key, expression=other_key)

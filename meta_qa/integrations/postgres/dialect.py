@@ -18,6 +18,12 @@ from meta_qa.text.white_space import BLANK, WHITE_SPACE
 
 # In a pattern as it is written for Postgres: what stands for one character beyond ASCII, where `.+` takes any bytes.
 _COUNTS_CHARACTERS = re.compile(r"([^\x00-\x7f]|\\u00[89a]|(?:\.|\[\^(?:\\.|[^]])*+])(?![*+]))|\\.")
+# Around a select of places: their bits gathered into words of 64, and all the words, the empty ones too, as bytes.
+_BITMAP = (
+    "(SELECT pg_catalog.string_agg(pg_catalog.int8send(COALESCE(qa_bits, 0)), '' ORDER BY qa_word) FROM (SELECT "
+    "qa_place >> 6 AS qa_word, pg_catalog.bit_or(CAST(1 AS BIGINT) << CAST(qa_place & 63 AS INTEGER)) AS qa_bits FROM",
+    "AS qa_s GROUP BY 1) AS qa_s RIGHT JOIN pg_catalog.generate_series(0, {last}) AS qa_word USING (qa_word))",
+)
 
 
 class PostgresDialect(Dialect):
@@ -26,7 +32,7 @@ class PostgresDialect(Dialect):
     text_type = "TEXT"
     batch = 20
     columnar = False
-    has_ancient_times = has_infinite_times = selects_keys = True
+    has_ancient_times = has_infinite_times = selects_keys = has_bitmaps = True
     hashes_records = True  # which it cannot before Postgres 14
 
     def present(self, field: Field) -> Tree:
@@ -80,6 +86,12 @@ class PostgresDialect(Dialect):
             return sql.call("pg_catalog.hash_record_extended", sql.call("ROW", *parts), sql.integer(0))
         function = {Kind.TEXT: "hashtextextended", Kind.UUID: "uuid_hash_extended"}.get(fields[0].kind)
         return sql.call(f"pg_catalog.{function}", self.key(fields[0]), sql.integer(0)) if function else None
+
+    def not_in_bitmap(self, place: Tree, places: exp.Select, size: int) -> Tree:
+        bitmap = sql.phrase(_BITMAP[0], exp.Subquery(this=places), _BITMAP[1].format(last=(size - 1) // 64))
+        # int8send writes a word's highest byte first, and get_bit counts from the first byte.
+        bit = sql.call("pg_catalog.get_bit", bitmap, sql.cast(sql.phrase(place, "# 56"), "INTEGER"))
+        return exp.EQ(this=bit, expression=sql.integer(0))
 
     def _hashed_parts(self, field: Field) -> list[Tree]:
         """Postgres folds a bigint or a timestamp into 32 bits before it hashes one, so alone they would collide."""

@@ -42,6 +42,9 @@ BRIEF_WAIT = "SET LOCAL lock_timeout = 250;"
 LOCK_NOT_AVAILABLE = "55P03"
 # This changes whenever a transaction that has written anything ends. A standby's leaves out the running transactions.
 SNAPSHOT = "SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current_snapshot()::text END"
+# A large query runs in three processes, so more than two at once only crowd a small server. A server does not say how
+# many cores it has, but hosted ones have 1 or 2 GB of shared buffers for each.
+CORES = "SELECT pg_size_bytes(current_setting('shared_buffers')) >> 31"
 WATCH_CLIENT = "SET LOCAL client_connection_check_interval = 1000;"  # so that no query outlives a killed client
 
 
@@ -65,7 +68,8 @@ class Postgres(PooledWarehouse[Connection]):
             self.dialect = OtherEncoding(encoding)
         self.dialect.hashes_records = info.server_version >= 140000
         with suppress(psycopg.Error):  # before Postgres 14, and on Windows, there is no such setting
-            connection.execute(f"{WATCH_CLIENT} SELECT 1")
+            [(cores,)] = connection.execute(f"{CORES}; {WATCH_CLIENT}").fetchall()
+            self.jobs = min(max(cores, 2), self.jobs)
             self._settings += WATCH_CLIENT
 
     def connect(self) -> Connection:
