@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import lru_cache
 from math import exp as power
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from meta_qa import sql
 from meta_qa.binding.time_columns import words_in
 from meta_qa.metadata import NUMBERS, TIMES, Kind
 from meta_qa.monitors.reads import count_if
+from meta_qa.monitors.stand_ins import written
 from meta_qa.operators import Subject
 from meta_qa.operators.times import before
 from meta_qa.sql import Part, Sql, Tree
@@ -38,7 +38,6 @@ COUNTED_BY_OTHERS = {"nulls": "filled", "zeros": "not_zero", "unreal": "ordinary
 SIZE, LENGTH = "size", "length"
 SIZE_STEP = 0.125  # a size is kept only this roughly, so that it is no value even of a constant column
 FEWEST_VALUES = 3  # for a size or a length
-STAND_IN = "qa_any"  # the name of a column that stands for all of its type
 
 
 class Figure(NamedTuple):
@@ -77,32 +76,22 @@ class Figure(NamedTuple):
         return f"{self.column} is about {factor:,g} times {'larger' if value > usual else 'smaller'} than usual"
 
 
-@lru_cache(maxsize=8192)
-def figures_of(field: Field, it: Subject, is_key: bool) -> tuple[Figure, ...]:
-    """Writing SQL is slow, so it is written once for a stand-in of each type, and the column's name is put in."""
-    name, words, column = field.name, words_in(field.name), it.dialect.write(field.stored)
-    is_plain = len(field.path) == 1 and not (field.written or field.null_doubt or field.computed)
-    roles = bool(words & CALENDAR), is_key or bool(words & IDENTIFIERS)
-    any_column, figures = _written(field._replace(path=(STAND_IN,)) if is_plain else field, it, *roles)
-    # An engine may also put the name into a message, where it is quoted in another way.
-    if any(STAND_IN in each.replace(any_column, "") for _, *parts in figures for each in parts):
-        any_column, figures = _written(field, it, *roles)
-    return tuple(
-        Figure(f"{kind}:{name}", kind, name, *(Sql(each.replace(any_column, column)) for each in parts))
-        for kind, *parts in figures
-    )
+def figures_of(field: Field, it: Subject, is_key: bool) -> list[Figure]:
+    name, words = field.name, words_in(field.name)
+    parts = written(_parts, field, it.dialect, it, bool(words & CALENDAR), is_key or bool(words & IDENTIFIERS))
+    triples = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    return [Figure(f"{kind}:{name}", kind, name, total, among) for kind, total, among in triples]
 
 
-@lru_cache(maxsize=1024)
-def _written(field: Field, it: Subject, is_calendar: bool, is_key: bool) -> tuple[Sql, list[tuple[str, Sql, Sql]]]:
-    """The SQL of the column, and each figure's kind, total and count.
+def _parts(field: Field, it: Subject, is_calendar: bool, is_key: bool) -> list[str]:
+    """Each figure's kind, total and count, one after the other.
 
     The figures share their counts, because on a small table the number of aggregates decides a query's time.
     """
     write = it.dialect.write
     filled = write(sql.count(it.dialect.present(field)))
     found = [("nulls", sql.tree(filled), write(sql.count())), *_others(field, it, is_calendar, is_key, filled)]
-    return write(field.stored), [(kind, write(total), among) for kind, total, among in found]
+    return [part for kind, total, among in found for part in (kind, write(total), among)]
 
 
 def _others(field: Field, it: Subject, is_calendar: bool, is_key: bool, filled: Sql) -> Iterator[tuple[str, Tree, Sql]]:

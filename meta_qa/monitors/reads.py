@@ -16,7 +16,8 @@ from meta_qa.measures import UNSTATED, BySql, Condition, Measure, Need
 from meta_qa.measures.definition import Grouping, GroupKey, grouped
 from meta_qa.measures.groups import MAX_GROUPS
 from meta_qa.metadata import TEXTS, Kind
-from meta_qa.monitors.watch import Count, Watch, days_between, midnight
+from meta_qa.monitors.stand_ins import written
+from meta_qa.monitors.watch import Count, Watch, conditions_on, days_between, midnight
 from meta_qa.operators import Subject
 from meta_qa.operators.times import before, since
 from meta_qa.sql import Part, Sql, Tree
@@ -144,12 +145,11 @@ def strays(it: Subject, time: Field) -> dict[str, Tree]:
     return {"ancient": ancient, "future": future, "undated": sql.is_null(it.dialect.value(time))}
 
 
-@lru_cache(maxsize=1024)
-def _recount(it: Subject, time: Field, start: int) -> Summary:
+def _recount(time: Field, it: Subject, start: int) -> list[Sql]:
+    """The day by which rows are grouped, and then the counts."""
     dialect, conditions = it.dialect, days_between(it, time, start, it.now.toordinal() + 1)
     day = sql.only_if(sql.all_of(each.sql for each in conditions), day_sql(time, dialect))
-    items = (sql.count(), *map(count_if, strays(it, time).values()))
-    return Summary(tuple(map(dialect.write, items)), (BySql(dialect.write(day)),))
+    return [*map(dialect.write, (day, sql.count(), *map(count_if, strays(it, time).values())))]
 
 
 def recount(watch: Watch, time: Field | None, start: int, *, is_whole: bool = True) -> Need:
@@ -159,7 +159,8 @@ def recount(watch: Watch, time: Field | None, start: int, *, is_whole: bool = Tr
     conditions = () if is_whole else days_between(watch.it, time, start, watch.today + 1)
     if is_whole and watch.table.needs_partition_filter:
         conditions = (since(watch.it, time, FIRST, or_null=True),)
-    return need_of(watch, _recount(watch.it, time, start), conditions)
+    day, *items = written(_recount, time, watch.it.dialect, watch.it, start)
+    return need_of(watch, Summary(tuple(items), (BySql(day),)), conditions)
 
 
 def count_of(rows: Rows, start: int, *, is_whole: bool = True) -> Count:
@@ -194,18 +195,18 @@ def breakdown(watch: Watch, fields: Sequence[Field], with_hours: bool, first: in
     columns = [_label(field, dialect) for field in fields]
     columns += [(False, hour_sql(time, dialect))] if time and with_hours else []
     day = day_sql(time, dialect) if time else dialect.write(sql.cast(exp.Null(), dialect.integer_type))
-    conditions = watch.between(first, watch.today + 1)
     if time and earlier:
-        conditions = _from_day_or_on(watch.it, time, first, tuple(earlier))
+        conditions = conditions_on(time, written(_from_day_or_on, time, dialect, watch.it, first, tuple(earlier)))
+    else:
+        conditions = watch.between(first, watch.today + 1)
     return need_of(watch, Breakdown(day, tuple(columns)), conditions)
 
 
-@lru_cache(maxsize=1024)
-def _from_day_or_on(it: Subject, time: Field, first: int, days: tuple[int, ...]) -> tuple[Condition, ...]:
+def _from_day_or_on(time: Field, it: Subject, first: int, days: tuple[int, ...]) -> list[Sql]:
     start, end = days_between(it, time, first, it.now.toordinal() + 1)
     single = (sql.all_of(each.sql for each in days_between(it, time, day, day)) for day in days)
     either = it.dialect.write(exp.Paren(this=sql.tree(sql.any_of([start.sql, *single]))))
-    return since(it, time, midnight(days[0])), end, Condition(either, start.columns, start.typed)
+    return [since(it, time, midnight(days[0])).sql, end.sql, either]
 
 
 def labels_of(watch: Watch, rows: Mapping[tuple[Any, ...], int], columns: int) -> list[Labels]:

@@ -25,6 +25,7 @@ from meta_qa.monitors import reads
 from meta_qa.monitors.figures import CALENDAR, IDENTIFIERS, LENGTH, SHARES, SIZE, Figure, figures_of
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.schema import few
+from meta_qa.monitors.stand_ins import written
 from meta_qa.monitors.volume import WAITING
 from meta_qa.monitors.watch import Finding, Watch
 from meta_qa.sql import Part, Sql
@@ -329,10 +330,12 @@ def _row_count(dialect: Dialect) -> Sql:
     return dialect.write(sql.count())
 
 
-@lru_cache(maxsize=8192)
 def _distinct_items(field: Field, earlier: Sql | None, dialect: Dialect) -> list[Sql]:
-    items = []
-    for scope in (None, earlier) if earlier else (None,):
-        distinct = exp.Distinct(expressions=[sql.only_if(scope, dialect.key(field))])
-        items += [sql.count(sql.only_if(scope, field.sql)), sql.count(distinct)]
-    return [*map(dialect.write, items)]
+    """The counts of its values and of its distinct values, and then the same for the `earlier` rows."""
+    items = written(_value_counts, field, dialect, dialect)
+    return [*items, *(_value_counts(field, dialect, earlier) if earlier else ())]
+
+
+def _value_counts(field: Field, dialect: Dialect, scope: Sql | None = None) -> list[Sql]:
+    distinct = exp.Distinct(expressions=[sql.only_if(scope, dialect.key(field))])
+    return [dialect.write(sql.count(sql.only_if(scope, field.sql))), dialect.write(sql.count(distinct))]

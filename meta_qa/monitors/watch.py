@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -17,10 +17,11 @@ from meta_qa.binding.time_columns import likeliest_first, named_time, partition_
 from meta_qa.measures import Condition
 from meta_qa.metadata import TIMES, Table
 from meta_qa.monitors.memory import Memory
+from meta_qa.monitors.stand_ins import written
 from meta_qa.operators import Subject
 from meta_qa.operators.monitor import Monitor
 from meta_qa.operators.times import before, since
-from meta_qa.sql import Part
+from meta_qa.sql import Part, Sql
 from meta_qa.sql.fields import Field, field_of
 
 MOST_CANDIDATES = 3  # for the time column, each of which costs a count by day on the first scan
@@ -144,7 +145,13 @@ class Watch:
         return f"on {day_text(day)} by {self.time.name}" if self.time else "in the whole table"
 
 
-@lru_cache(maxsize=1024)
 def days_between(it: Subject, time: Field, first: int, last: int) -> tuple[Condition, ...]:
-    start = since(it, time, midnight(first))
-    return start, Condition(it.dialect.write(before(it, time, midnight(last + 1))), start.columns, start.typed)
+    return conditions_on(time, written(_bounds, time, it.dialect, it, first, last))
+
+
+def _bounds(time: Field, it: Subject, first: int, last: int) -> list[Sql]:
+    return [since(it, time, midnight(first)).sql, it.dialect.write(before(it, time, midnight(last + 1)))]
+
+
+def conditions_on(time: Field, texts: Sequence[Sql]) -> tuple[Condition, ...]:
+    return tuple(Condition(text, frozenset(time.column_names), bool(time.computed)) for text in texts)
