@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -28,7 +29,7 @@ class Call:
     severity: Severity = "assert"
     spot: Spot | None = field(default=None, compare=False)  # of the operator's name
     spots: Mapping[int | str, Spot] = field(default_factory=dict, compare=False)  # of each argument
-    mistake: Mistake | None = field(default=None, compare=False)  # one that costs this check alone
+    mistake: Mistake | None = field(default=None, compare=False)  # in its arguments, which stops no other check
 
 
 def make_call(name: str, *args: Argument, **kwargs: Argument) -> Call:
@@ -38,7 +39,7 @@ def make_call(name: str, *args: Argument, **kwargs: Argument) -> Call:
 
 @dataclass(frozen=True)
 class Annotation:
-    """A description, understood. With bad syntax it has a `mistake`, its prose, and no checks."""
+    """A parsed description. With bad syntax it has a `mistake`, its prose, and no checks."""
 
     prose: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -47,7 +48,7 @@ class Annotation:
     mistake: Mistake | None = field(default=None, compare=False)
 
     def over(self, under: Annotation) -> Annotation:
-        """Both as one. This one's prose and parameters win. All checks stay, and so does a mistake."""
+        """The two merged. This one's prose and parameters win. All checks are kept, and so is a mistake."""
         params, spots = {**under.params, **self.params}, {**under.spots, **self.spots}
         checks = under.checks + self.checks
         return Annotation(self.prose or under.prose, params, checks, spots, self.mistake or under.mistake)
@@ -193,6 +194,12 @@ class Catalog:
         family = self.table_names.exact.get(f"{full_name[:-8]}*") if full_name[-8:].isdecimal() else None
         return family if family and family.shards else None
 
+    def lacks(self, full_name: str) -> bool:
+        """Whether there is surely no such table or shard. One in a part that could not be read may still exist."""
+        if full_name in self.table_names.exact or self.family_of(full_name):
+            return False
+        return not any(fnmatchcase(full_name, f"{schema}.{name}") for schema, name in self.unread)
+
     def local_name(self, name: str) -> str:
         """A name of three parts without the first, if that is this catalog's database."""
         first, rest = name[: len(self.database) + 1], name[len(self.database) + 1 :]
@@ -204,7 +211,7 @@ class Catalog:
 
 
 class Names(Generic[T]):
-    """Things that a name finds: exactly, or else as the only one that differs by case alone."""
+    """Looks things up by name: exactly, or else in any letter case if only one matches."""
 
     def __init__(self, noun: str, exact: Mapping[str, T]) -> None:
         self.noun, self.exact = noun, exact

@@ -134,15 +134,15 @@ def prune(
         raise MetaQaError("say which runs to keep: --keep 30 for the last 30, or --older-than 90 for 90 days.")
     start = shifted(datetime.now(UTC), -(days or 0))
     with _opened(store) as opened:
-        database, doomed = opened.database, []
+        database, old_runs = opened.database, []
         with database.transaction():
             for series in _series(opened, source, settings):
                 found = database.rows("SELECT run, now FROM meta_qa_runs WHERE series = ? ORDER BY run DESC", series)
-                doomed += [number for number, now in found[keep or 1 :] if days is None or instant(now) < start]
-            opened.delete_runs(doomed)
+                old_runs += [number for number, now in found[keep or 1 :] if days is None or instant(now) < start]
+            opened.delete_runs(old_runs)
             database.change("DELETE FROM meta_qa_checks WHERE check_id NOT IN (SELECT check_id FROM meta_qa_results)")
         database.shrink()
-    return len(doomed)
+    return len(old_runs)
 
 
 def accept(
@@ -163,9 +163,9 @@ def accept(
         with opened.database.transaction():
             sources = _series(opened, source, settings)
             by_series = {series: accepting.Losses(opened, series, for_good) for series in sources}
-            waiting = [loss for losses in by_series.values() for loss in losses.waiting]
-            chosen = list(dict.fromkeys(loss for name in tables for loss in accepting.named(name, waiting)))
-            series_of = {loss: series for series, losses in by_series.items() for loss in losses.waiting}
+            pending = [loss for losses in by_series.values() for loss in losses.pending]
+            chosen = list(dict.fromkeys(loss for name in tables for loss in accepting.losses_named(name, pending)))
+            series_of = {loss: series for series, losses in by_series.items() for loss in losses.pending}
             if len(names := sorted({sources[series_of[loss]] for loss in chosen})) > 1:
                 raise MetaQaError(f"that matches tables in {' and '.join(names)}. Choose one with --source.")
             for series, losses in group_by(chosen, series_of.__getitem__).items():

@@ -38,9 +38,9 @@ def scan_source(
 ) -> Scanned:
     with surveying.opened(source, flags) as warehouse:
         history, selection = ScanHistory(recorder, warehouse, options), options.selection
-        whole = surveying.survey_of(warehouse, options, history.lost.names, narrow=narrow)
+        whole = surveying.survey_of(warehouse, options, history.lost.known_tables, narrow=narrow)
         survey = history.with_lost_checks(whole)
-        unmatched = [("--table", glob) for glob in selection.unmatched(survey.catalog, history.lost.names)]
+        unmatched = [("--table", glob) for glob in selection.unmatched(survey.catalog, history.lost.known_tables)]
         if options.checks:
             survey, unused = _only_checks(survey, options.checks)
             unmatched += [("--check", glob) for glob in unused]

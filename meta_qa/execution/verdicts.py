@@ -63,21 +63,22 @@ class Judge(NamedTuple):
             verdict = rule.judge(*values, past=self.past.get(check.id, ()))
         else:
             verdict = rule.judge(*values)
-        status, message = status_of(check, verdict, self.now)
-        for skipped, count in zip(check.scope.skipped, counts, strict=True):
-            message += f"; {skipped.words(count)}" if count else ""
-        listing = None
-        if status in ("fail", "warn") and (need := check.offending):
+        notes = [each.words(count) for each, count in zip(check.scope.skipped, counts, strict=True) if count]
+        result = verdict_result(check, verdict, self.now, notes)
+        if result.status in ("fail", "warn") and (need := check.offending):
             tables = [need.table, *(parent.table for parent in need.measure.parents())]
-            listing = self.dialect.for_reading(selects.offending(need, self.dialect), tables)
-        if check.scope.words:
-            message += f" (only rows {check.scope.words})"
-        return Result(
-            *_heading(check), status, verdict.rows, verdict.failed, verdict.value, message, listing, None, check.owner
-        )
+            return result._replace(sql=self.dialect.for_reading(selects.offending(need, self.dialect), tables))
+        return result
 
 
-def status_of(check: Check, verdict: Verdict, now: datetime) -> tuple[Status, str]:
+def verdict_result(check: Check, verdict: Verdict, now: datetime, notes: Sequence[str] = ()) -> Result:
+    """The result that a verdict gives, whether it comes from an operator, from a monitor or from history."""
+    status, message = _status(check, verdict, now)
+    message = "; ".join((message, *notes)) + (f" (only rows {check.scope.words})" if check.scope.words else "")
+    return Result(*_heading(check), status, verdict.rows, verdict.failed, verdict.value, message, owner=check.owner)
+
+
+def _status(check: Check, verdict: Verdict, now: datetime) -> tuple[Status, str]:
     """The status and the message that a verdict has under the check's tolerance, severity and muting."""
     holds, message, rows, failed, _ = verdict
     if holds is None:
@@ -95,12 +96,6 @@ def status_of(check: Check, verdict: Verdict, now: datetime) -> tuple[Status, st
     if check.mute_until and now < check.mute_until:
         return "warn", f"{message}; muted until {time_text(check.mute_until)}"
     return "fail", message
-
-
-def verdict_result(check: Check, verdict: Verdict, now: datetime) -> Result:
-    """The result of a verdict that was reached without a measure of the check's own, as history's are."""
-    status, message = status_of(check, verdict, now)
-    return Result(*_heading(check), status, verdict.rows, verdict.failed, verdict.value, message, owner=check.owner)
 
 
 def _within(rows: int, rule: Rule, values: Sequence[Any]) -> Sequence[Any]:

@@ -37,14 +37,14 @@ class Loss(NamedTuple):
 
 
 class Losses:
-    """All that waits to be accepted in one series. With `for_good`, accepted rows and values may be lost again."""
+    """The losses in one series that can be accepted. With `for_good`, accepted rows and values may be lost again."""
 
     def __init__(self, store: Store, series: str, for_good: bool) -> None:
         self.store, self.series, self.accepted_state = store, series, "any" if for_good else "none"
         self.tables, self.checks = store.load(TABLE_STATES, series), store.load(CHECK_STATES, series)
         self.groups, self.monitors = store.load(GROUP_STATES, series), store.load(MONITOR_STATES, series)
         self.ended: set[str] = set()  # the ids of the problems that end with the accepted losses
-        self.waiting = [*self._of_tables(), *self._of_checks()]
+        self.pending = [*self._of_tables(), *self._of_checks()]
 
     def accept(self, chosen: Sequence[Loss]) -> None:
         for loss in chosen:
@@ -86,8 +86,8 @@ class Losses:
 
     def _forget_checks(self, key: tuple[str, str], column: str) -> None:
         old = self.tables[key]
-        new = self.tables[key] = old.without_columns([column])
-        self.ended |= {result_id(old.table_name, column), *old.by_column[column][1].values()}
+        new = self.tables[key] = old.without_column(column)
+        self.ended |= {result_id(old.table_name, column), *old.by_column[column].ids.values()}
         if not new.lost:
             self.ended.add(result_id(old.table_name, ""))
         if not new.checks:
@@ -103,7 +103,7 @@ class Losses:
         self.checks.put(self.checks[name]._replace(accepted_at=iso_time(last.now)))
 
     def _accept_aspect(self, key: str, aspect: str) -> None:
-        """Mark the aspect, whose memory the next scan brings up to date. A table that is gone is forgotten."""
+        """Mark the aspect, so that the next scan takes its change as normal. A table that is gone is forgotten."""
         state = self.monitors.pop(key)
         if aspect != "table":
             broken = json.dumps({each: name for each, name in json.loads(state.broken).items() if each != aspect})
@@ -116,20 +116,20 @@ def names_of(table: str, column: str | None) -> list[str]:
     return tables + [f"{each}.{column}" for each in tables if column]
 
 
-def named(name: str, waiting: Sequence[Loss]) -> list[Loss]:
+def losses_named(name: str, pending: Sequence[Loss]) -> list[Loss]:
     """The losses that a name stands for. It is a check's id, a table, a column, or a glob of tables or columns."""
-    placed = [loss for loss in waiting if not loss.needs_id]
+    by_place = [loss for loss in pending if not loss.needs_id]
 
     def is_matched(loss: Loss) -> bool:
         # A glob with no dot is a table's bare name, and must not reach the columns of other tables.
         return matches([name], *names_of(loss.table, loss.column if "." in name else None))
 
     found = (
-        [loss for loss in waiting if loss.check_id and loss.check_id == name]
-        or [loss for loss in placed if name in (loss.table, loss.place)]  # even if it reads as a glob
-        or list(filter(is_matched, placed))
+        [loss for loss in pending if loss.check_id and loss.check_id == name]
+        or [loss for loss in by_place if name in (loss.table, loss.place)]  # even if it reads as a glob
+        or list(filter(is_matched, by_place))
     )
     if not found:
-        hint = did_you_mean(name, (loss.place for loss in placed))
+        hint = did_you_mean(name, (loss.place for loss in by_place))
         raise MetaQaError(f'no table that has lost its checks or its rows matches "{name}".{hint}')
     return found

@@ -6,7 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -49,32 +49,24 @@ class RunView(NamedTuple):
 
     run: Run
     has_changed: bool
-    is_all_clear: bool
+    is_all_clear: bool  # False if a failure is no longer reported, and yet has not passed
 
 
-@dataclass(frozen=True)
 class Alerts:
-    """The destinations and settings of one command's alerts."""
+    """One command's alerts. Flags that cannot work are refused here, before the run spends anything."""
 
-    destinations: Sequence[Destination]
-    when: str
-    docs_url: str | None
-    html: bool
-    heading: str
-
-    @classmethod
-    def of(cls, notify: str | Sequence[str], when: str, docs_url: str | None, html: bool, heading: str) -> Alerts:
-        """Read the flags, and refuse those that cannot work before the run spends anything."""
+    def __init__(self, notify: Sequence[str], when: str, docs_url: str | None, html: bool, heading: str) -> None:
         if when not in WHEN:
             raise MetaQaError(f'notify_on is change, failure or always, not "{when}".')
         if docs_url and not re.fullmatch(r"https?://[^\s<>@?#]+", docs_url):
             raise MetaQaError("--docs-url is the docs' folder on the web, such as https://docs.example.com/shop.")
-        destinations, alike = [], Counter[str]()
+        self.when, self.docs_url, self.html, self.heading = when, docs_url, html, heading
+        self.destinations: list[Destination] = []
+        seen = Counter[str]()
         for text, flag in _with_flags(notify):
             found = _destination(text, flag)
-            alike[found.key] += 1  # with their secrets left out, two URLs may look the same
-            destinations.append(found._replace(key=check_id(found.key, alike[found.key])))
-        return cls(destinations, when, docs_url, html, heading.strip())
+            seen[found.key] += 1  # with their secrets left out, two URLs may look the same
+            self.destinations.append(found._replace(key=check_id(found.key, seen[found.key])))
 
     def send(self, destination: Destination, view: RunView, failed_steps: Sequence[str]) -> None:
         """Send the run's message if it is due. `failed_steps` are the steps after the checks that failed."""
@@ -82,12 +74,11 @@ class Alerts:
 
         run, has_changed, is_all_clear = view
         if failed_steps or {"change": has_changed, "failure": run.exit_code != 0, "always": True}[self.when]:
-            is_sound = is_all_clear and not run.summary["warn"]
-            kind = "failure" if run.exit_code or failed_steps else "success" if is_sound else "warning"
-            text = message(
-                run, self.heading, self.docs_url, self.html, failed_steps, partial(fits, destination.service)
-            )
-            Delivery(destination.service, destination.name, *text, kind).wait()
+            is_healthy = is_all_clear and not run.summary["warn"]
+            kind = "failure" if run.exit_code or failed_steps else "success" if is_healthy else "warning"
+            is_short = partial(fits, destination.service)
+            title, body = message(run, self.heading, self.docs_url, self.html, failed_steps, is_short)
+            Delivery(destination.service, destination.name, title, body, kind).wait()
 
 
 def view_for(
@@ -119,7 +110,7 @@ def _news_of_nothing_judged(run: Run, problems: dict[str, Problem], scope: RunSc
     return []
 
 
-def could_not_run(notify: str | Sequence[str], heading: str, cause: str) -> list[str]:
+def could_not_run(notify: Sequence[str], heading: str, cause: str) -> list[str]:
     """Alert every destination, whatever it owns, that a command could not run. Gives a line for each that failed."""
     unsent, deliveries = [], []
     for text, flag in _with_flags(notify):
@@ -127,9 +118,8 @@ def could_not_run(notify: str | Sequence[str], heading: str, cause: str) -> list
 
         try:
             service, name, *_ = _destination(text, flag)
-            deliveries.append(
-                Delivery(service, name, *no_run(heading.strip(), cause, partial(fits, service)), "failure")
-            )
+            title, body = no_run(heading, cause, partial(fits, service))
+            deliveries.append(Delivery(service, name, title, body, "failure"))
         except MetaQaError as error:
             if str(error) != cause:
                 unsent.append(str(error))
@@ -162,9 +152,9 @@ def mail(server: str | None, recipients: Sequence[str], title: str, body: str) -
     Delivery(service, "--mail-server", " ".join(title.split()), body, "info").wait()
 
 
-def _with_flags(notify: str | Sequence[str]) -> list[tuple[str, str]]:
+def _with_flags(notify: Sequence[str]) -> list[tuple[str, str]]:
     """Each distinct URL, with the name by which messages refer to its flag."""
-    texts = dict.fromkeys([notify] if isinstance(notify, str) else notify)
+    texts = dict.fromkeys(notify)
     return [(text, f"--notify number {at}" if len(texts) > 1 else "--notify") for at, text in enumerate(texts, 1)]
 
 

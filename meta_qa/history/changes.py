@@ -27,9 +27,9 @@ class RunScope(NamedTuple):
     subject: str = ""
     pinned: bool = False  # --now was given
     tables: Collection[str] | None = None  # the selected ones; None is those that have a result
-    terms: str = ""  # the flags that decide which checks a table has
+    terms: str = ""  # the flags that decide which checks a table has: --window, --monitor and --annotations
     selection: str = ""  # those and the flags that select tables
-    accepted: Collection[str] = ()  # the ids of problems that end because a description says that the loss is meant
+    accepted: Collection[str] = ()  # the ids of problems that end because a description says the loss is on purpose
 
 
 class News(NamedTuple):
@@ -47,7 +47,7 @@ class Problem(NamedTuple):
     label: str
     operator: str | None
     status: str  # in the last run that had it
-    verdict: str | None  # the last `fail` or `warn`, which neither an error nor an empty table takes back
+    verdict: str | None  # the last `fail` or `warn`, which a later `error` or `empty` does not clear
     since: str
     terms: str  # as in RunScope. Only a run with the same terms can tell that the check is gone
     rows_failed: int | None = None  # when it was last reported as new
@@ -62,10 +62,10 @@ PROBLEMS = StateTable(
 def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> tuple[Run, bool]:
     """The run with `change`, `since` and its news filled in, from the problems that were open before it.
 
-    `problems` is brought up to date. The second value is False if a failure has gone out of sight without passing.
+    `problems` is brought up to date. The second value is False if a failure has left the run without passing.
     """
     broken, results, news = {"fail", "warn", "error", *run.fail_on}, [], list(run.news)
-    stopped, is_all_clear = _follow_changed_ids(problems, run.results), True
+    dropped, is_all_clear = _follow_changed_ids(problems, run.results), True
     for result in run.results:
         old = problems.get(result.id)
         if result.status in broken:
@@ -78,7 +78,7 @@ def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> tup
         elif old and result.status == "pass":
             del problems[result.id]
             if old.verdict and old.label != _label(result):  # what passes is another check, which has taken its id
-                stopped.append(old)
+                dropped.append(old)
             elif result.check in ("steady", "monitor") and NEW_LEVEL in result.message:
                 news.append(f"{old.label} has settled at a new level, and has not gone back to the old one.")
             else:
@@ -96,29 +96,29 @@ def mark_changes(run: Run, problems: dict[str, Problem], scope: RunScope) -> tup
                 place = problem.label.removesuffix(f" {problem.operator}")
                 news.append(f"{place} is fixed: it {FIXED[problem.operator]}.")
             elif problem.verdict:
-                stopped.append(problem)
+                dropped.append(problem)
             elif problem.status == "error":
                 news.append(f"The error in {problem.label} is gone.")
         elif _is_newly_skipped(problem, scope):
             problems[problem.check_id] = problem._replace(skipped_under=scope.terms)
-            stopped.append(problem)
+            dropped.append(problem)
 
     # A check that was edited, or whose column was renamed, is already reported as new if it still fails.
-    failing_anew = {(one_line(r.table), r.check) for r in results if r.change == "new" and r.status != "error"}
-    stopped = [each for each in stopped if (each.table_name, each.operator) not in failing_anew]
-    news += [f"{each.label} was failing, and was changed or switched off before it passed." for each in stopped]
-    return replace(run, results=results, news=news), is_all_clear and not stopped
+    newly_failing = {(one_line(r.table), r.check) for r in results if r.change == "new" and r.status != "error"}
+    dropped = [each for each in dropped if (each.table_name, each.operator) not in newly_failing]
+    news += [f"{each.label} was failing, and was changed or switched off before it passed." for each in dropped]
+    return replace(run, results=results, news=news), is_all_clear and not dropped
 
 
 def _follow_changed_ids(problems: dict[str, Problem], results: Sequence[Result]) -> list[Problem]:
-    """Move each problem to the id that its check has now, and give the failures that were pushed out by that.
+    """Move each problem to the id that its check has now, and give the failures whose ids were taken by that.
 
     Checks that differ only in a threshold or a severity are numbered, as in `id` and `id-2`. Adding or removing one
     renumbers the others.
     """
-    stems = {name.partition("-")[0] for name in problems}
+    base_ids = {name.partition("-")[0] for name in problems}
     ids = group_by(
-        (r for r in results if r.id.partition("-")[0] in stems), lambda r: (r.id.partition("-")[0], _label(r))
+        (r for r in results if r.id.partition("-")[0] in base_ids), lambda r: (r.id.partition("-")[0], _label(r))
     )
     moved = {}
     for name, problem in list(problems.items()):
@@ -130,7 +130,7 @@ def _follow_changed_ids(problems: dict[str, Problem], results: Sequence[Result])
     return [problem for problem in displaced if problem.verdict]
 
 
-def is_news(result: Result, problems: Mapping[str, Problem]) -> bool:
+def will_be_new(result: Result, problems: Mapping[str, Problem]) -> bool:
     """Whether a broken result will be marked as new, given the problems that were open before it."""
     old = problems.get(result.id)
     return _is_new(result, old) or (old is not None and _has_grown(result, old))
@@ -160,19 +160,8 @@ def _problem(result: Result, old: Problem | None, now: str, terms: str, is_new: 
     reported_rows = old.rows_failed if old else None
     if result.failed is not None and (is_new or reported_rows is None):
         reported_rows = int(result.failed)
-    table, skipped_under = one_line(result.table), old.skipped_under if old else None
-    return Problem(
-        result.id,
-        table,
-        _label(result),
-        result.check,
-        result.status,
-        verdict,
-        since,
-        terms,
-        reported_rows,
-        skipped_under,
-    )
+    check = (result.id, one_line(result.table), _label(result), result.check)
+    return Problem(*check, result.status, verdict, since, terms, reported_rows, old.skipped_under if old else None)
 
 
 def _absent(run: Run, problems: Mapping[str, Problem], scope: RunScope) -> list[Problem]:
@@ -183,12 +172,16 @@ def _absent(run: Run, problems: Mapping[str, Problem], scope: RunScope) -> list[
     tables = {result.table for result in run.results} if scope.tables is None else scope.tables
     covered = set(map(one_line, tables))
     # A check that now has a mistake, or whose table has lost all its checks, may come back as broken as it was.
-    unsure = {one_line(result.table) for result in run.results if result.status == "error"}
-    wiped = {one_line(result.table) for result in run.results if result.check == HAS_CHECKS and not result.column}
+    with_errors = {one_line(result.table) for result in run.results if result.status == "error"}
+    without_checks = {
+        one_line(result.table) for result in run.results if result.check == HAS_CHECKS and not result.column
+    }
 
     def is_absent(problem: Problem) -> bool:
         may_be_hidden = problem.verdict and problem.operator != HAS_ROWS
-        is_readable = problem.table_name in covered and problem.table_name not in (unsure if may_be_hidden else wiped)
+        is_readable = problem.table_name in covered and problem.table_name not in (
+            with_errors if may_be_hidden else without_checks
+        )
         return is_readable and problem.check_id not in present
 
     return list(filter(is_absent, problems.values()))

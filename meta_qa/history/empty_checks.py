@@ -31,14 +31,14 @@ STRICTEST_FIRST = (*BREAKING_STATES, "regular", "some", "unmatched", "none", "an
 
 
 class CheckState(NamedTuple):
-    """What a check has had to judge."""
+    """Whether a check had rows to judge in earlier scans."""
 
     check_id: str
     table_name: str
     column_name: str | None
     operator: str | None
-    # `some` rows, a window that is `regular`, a filter or window that is `unmatched`, one of BREAKING_STATES, `none`
-    # once that is accepted, or `any` if it may always judge nothing.
+    # `some`: it judged rows. `regular`: its window has had rows for a week. `unmatched`: its filter finds no row.
+    # One of BREAKING_STATES: it fails. `none`: that was accepted. `any`: it was accepted for good.
     state: str
     since: str  # the time of the run from which the state has held
     terms: str  # the --window and --annotations of the last run that had the check
@@ -51,7 +51,7 @@ CHECK_STATES = StateTable("meta_qa_check_states", CheckState, ("check_id",), sin
 class EmptyChecks:
     """Compares one scan's results with the stored states of their checks, updates those, and gathers `news`.
 
-    A run that is out of order looks at another time, and so says nothing of the rows that a window or a filter finds.
+    A run that is out of order, such as a backfill, does not change the state of a check with a window or a filter.
     """
 
     def __init__(
@@ -79,7 +79,9 @@ class EmptyChecks:
                         CheckState(check.id, *names, state, since, self.terms, old.accepted_at if old else None)
                     )
                 if state in BREAKING_STATES and result.status in ("empty", "pass") and has_rows is not False:
-                    result = self._broken(check, result, BREAKING_STATES[state])
+                    verdict = Verdict(False, BREAKING_STATES[state], result.rows, result.failed, result.value)
+                    result = verdict_result(check, verdict, self.now)
+                    result = result._replace(message=f"{result.message}.\n{self.remedy(wording.place(result))}")
             if result.check == "steady" and OUTAGE_GOES_ON in result.message and not self.is_out_of_order:
                 result = result._replace(message=f"{result.message}.\n{self.remedy(result.id)}")
             judged.append(result)
@@ -97,13 +99,13 @@ class EmptyChecks:
         absent = (state for state in self.states.values() if state.check_id not in ids)
         by_place = group_by(absent, lambda state: (state.table_name, state.column_name or ""))
         inherited = {}
-        for (table, column), here in group_by(checks if by_place else (), _place).items():
+        for (table, column), own in group_by(checks if by_place else (), _place).items():
             former = by_place.get((visible(table), visible(former_columns.get((table, column), column))), [])
-            for check in here:
+            for check in own:
                 # That another operator had something to judge says nothing of this one: `not_null` judges NULLs.
                 if alike := [each for each in former if each.operator == check.name or each.state in BREAKING_STATES]:
                     inherited[check.id] = min(alike, key=lambda each: STRICTEST_FIRST.index(each.state))
-            if not self.is_out_of_order and all(check.rule for check in here):
+            if not self.is_out_of_order and all(check.rule for check in own):
                 for each in former:
                     if each.terms == self.terms:
                         self.states.pop(each.check_id, None)
@@ -128,22 +130,13 @@ class EmptyChecks:
         if before == "regular":
             return NO_ARRIVALS
         if before == "some" and not _has_window(check):
-            sentence = (
-                f"{wording.place(result)} {wording.check_label(result)} now judges nothing: its filter matches no row."
-            )
-            self.news.append(News(sentence, result.owner))
+            label = f"{wording.place(result)} {wording.check_label(result)}"
+            self.news.append(News(f"{label} now judges nothing: its filter matches no row.", result.owner))
         return "unmatched"
-
-    def _broken(self, check: Check, result: Result, reason: str) -> Result:
-        rows = f" (only rows {check.scope.words})" if check.scope.words else ""
-        broken = verdict_result(
-            check, Verdict(False, reason + rows, result.rows, result.failed, result.value), self.now
-        )
-        return broken._replace(message=f"{broken.message}.\n{self.remedy(wording.place(result))}")
 
 
 def _place(check: Check) -> tuple[str, str]:
-    return check.table.full_name, check.column.name if check.column else ""
+    return check.table.full_name, check.column_name or ""
 
 
 def _has_window(check: Check) -> bool:

@@ -47,7 +47,7 @@ class GroupState(NamedTuple):
     def missing(self) -> int:
         return len(self.vanished.split()) + self.unmatched
 
-    def following(self, old: GroupState) -> GroupState:
+    def with_missing_from(self, old: GroupState) -> GroupState:
         """This state, with the groups that `old` had and it lacks. If the key has changed, they can only be counted."""
         present, earlier = self.groups, old.groups
         if old.key_id != self.key_id:
@@ -87,7 +87,7 @@ def with_lost_groups(
                 old = new._replace(vanished=" ".join(each.vanished for each in former), unmatched=unmatched)
                 for name in (each.check_id for each in former if each.check_id not in known):
                     states.pop(name, None)
-            states.put(new := new.following(old))
+            states.put(new := new.with_missing_from(old))
             if new.missing:
                 result = _with_vanished(check, result, new.missing, now)
                 result = result._replace(message=f"{result.message}.\n{remedy(check.id)}")
@@ -100,7 +100,6 @@ def _with_vanished(check: Check, result: Result, missing: int, now: datetime) ->
     rows, failed = (result.rows or 0) + missing, (result.failed or 0) + missing
     if result.status != "pass":
         return result._replace(rows=rows, failed=failed, message=f"{reason}; {result.message}")
-    reason += f" (only rows {check.scope.words})" if check.scope.words else ""
     return verdict_result(check, Verdict(False, reason), now)._replace(rows=rows, failed=failed)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor
-from fnmatch import fnmatchcase
 
 from meta_qa.binding.selection import Selection
 from meta_qa.binding.survey import Survey
@@ -49,23 +48,23 @@ class Monitors:
         results, queries = run.run(self.watches, samples, visibility, pool, reuse)
         for watch in self.watches:
             broken = {aspect: name for aspect, name in _ids(watch) if results[name].status in ("fail", "warn")}
-            names, by_flag = map(visible, (watch.table.full_name, watch.table.name)), watch.checks[0].is_by_flag
-            self.states.put(MonitorState(watch.id, *names, watch.memory.dumps(), json.dumps(broken), "", int(by_flag)))  # type: ignore[arg-type, call-arg]
-            self.news += [News(text, watch.checks[0].owner) for text in watch.news]
+            names, first = (visible(watch.table.full_name), visible(watch.table.name)), watch.checks[0]
+            state = MonitorState(watch.id, *names, watch.memory.dumps(), json.dumps(broken), "", int(first.is_by_flag))
+            self.states.put(state)
+            self.news += [News(text, first.owner) for text in watch.news]
             for name in broken.values():
                 results[name] = self._with_remedy(results[name])
         return results, queries
 
     def gone(self, selection: Selection, reported: Collection[str]) -> Iterator[Result]:
-        """A warning for each table that only --monitor watched and that is gone. `has_checks` has `reported` others."""
+        """A warning for each table that only --monitor watched and that is gone, unless it is already `reported`."""
         catalog, watched = self.survey.catalog, {watch.id for watch in self.watches}
         absent = [state for name, state in self.states.items() if name not in watched and state.by_flag]
         existing = {visible(table.full_name) for table in catalog.tables} if absent else set()
         for state in absent:
             name = state.table_name
-            is_unread = any(fnmatchcase(name, ".".join(parts)) for parts in catalog.unread)
-            is_there = name in existing or is_unread or catalog.family_of(name)
-            if not is_there and name not in reported and selection.selects(name, state.bare_name):
+            is_gone = name not in existing and catalog.lacks(name)
+            if is_gone and name not in reported and selection.selects(name, state.bare_name):
                 identity = check_id(check_id(name, "", "monitor", ""), "schema")
                 self.states.put(state._replace(broken=json.dumps({"table": identity})))
                 message = "the table is gone, or can no longer be seen"

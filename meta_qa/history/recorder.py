@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 
 from meta_qa.config.outputs import reserved
+from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.history import schema
 from meta_qa.history.alerts import ALERTS, Alerts, Destination, LastAlert, RunView, could_not_run, view_for
@@ -27,7 +28,7 @@ KEPT_RUNS, KEPT_DAYS = 20, 70  # in the default store, for each series: two mont
 
 
 class HistoryOptions(TypedDict, total=False):
-    """The keyword arguments of every tool that gives results. By default nothing is stored and nobody is told."""
+    """The keyword arguments of every command with results. By default nothing is stored and no alert is sent."""
 
     fail_on: str | Sequence[str]
     labels: Mapping[str, str] | None
@@ -35,7 +36,7 @@ class HistoryOptions(TypedDict, total=False):
     notify: str | Sequence[str]
     notify_on: str
     docs_url: str | None
-    say: Callable[[str], None] | None  # is told that a scan has no past, or that the default store cannot be made
+    say: Callable[[str], None] | None  # is called with each message that the command writes to standard error
 
 
 class RunErrors(NamedTuple):
@@ -54,19 +55,14 @@ def split_options(flags: Mapping[str, Any]) -> tuple[HistoryOptions, Any]:
 
 def labelled(run: Run, options: HistoryOptions) -> Run:
     """The run with the `fail_on` that was asked for, and with its labels, in which passwords are masked."""
-    labels = {**run.labels, **(options.get("labels") or {})}
-    return replace(run, labels=dict(_masked_label(*pair) for pair in labels.items()), fail_on=_fail_on(options))
+    labels = dict(_masked_label(*pair) for pair in {**run.labels, **(options.get("labels") or {})}.items())
+    return replace(run, labels=labels, fail_on=as_tuple(options.get("fail_on")))
 
 
 def _masked_label(key: str, value: str) -> tuple[str, str]:
     """The key and the value are masked as one text, since the key may show that the value is a password."""
     text = f"{key}={value}"
     return (key, value) if masked(text) == text else masked(text).partition("=")[::2]
-
-
-def _fail_on(options: HistoryOptions) -> tuple[str, ...]:
-    given = options.get("fail_on") or ()
-    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def record_run(
@@ -88,12 +84,12 @@ def record_run(
 @contextmanager
 def open_recorder(options: HistoryOptions, command: str, subject: str, *, html: bool = False) -> Iterator[Recorder]:
     """A recorder for one run. If the block raises before there is a run, an alert says that it could not run."""
-    recorder, heading = None, f"{command} {subject}"
-    notify, say = options.get("notify", ()), options.get("say")
+    recorder, heading = None, f"{command} {subject}".strip()
+    notify, say = as_tuple(options.get("notify")), options.get("say")
     try:
-        if unknown := set(_fail_on(options)) - set(STATUSES):
+        if unknown := set(as_tuple(options.get("fail_on"))) - set(STATUSES):
             raise MetaQaError(f'fail_on is warn or empty, not "{min(unknown)}".')
-        alerts = Alerts.of(notify, options.get("notify_on", "change"), options.get("docs_url"), html, heading)
+        alerts = Alerts(notify, options.get("notify_on", "change"), options.get("docs_url"), html, heading)
         recorder = Recorder(options, alerts)
         file = recorder.address and file_of(recorder.address)
         with reserved({"--store": file} if file else {}):
@@ -133,14 +129,14 @@ def _may_exist(path: str) -> bool:
 
 
 class Recorder:
-    """Carries a run through the store and the alerts. A step that fails stops no other, and is raised at the end."""
+    """Stores one run and sends its alerts. A step that fails stops no other, and its error is raised at the end."""
 
     def __init__(self, options: HistoryOptions, alerts: Alerts) -> None:
         self.options, self.alerts, self.started = options, alerts, monotonic()
         self.say = options.get("say") or (lambda message: None)
         store = options.get("store")
         self.address, self.is_default_store = address_of(store) if store else None, store is True
-        # With no default store yet, no past is lost if one cannot be made, as in a container with no home folder.
+        # With no default store yet, no history is lost if one cannot be made, as in a container with no home folder.
         self._is_optional = store is True and not _may_exist(address_of(True).database)
         self.failures: list[str] = []
         self.run: Run | None = None  # once the checks are done

@@ -1,4 +1,4 @@
-"""What a scan or a contract test takes from history and gives to it, beyond what any run does."""
+"""The history that only scans and contract tests keep: baselines, lost checks and rows, measures and monitors."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from meta_qa.binding.survey import BindingOptions, Survey
 from meta_qa.execution.hidden import Visibility
 from meta_qa.execution.measuring import History, Measured, in_order
 from meta_qa.history import stored_measures
-from meta_qa.history.changes import PROBLEMS, Problem, RunScope, is_news
+from meta_qa.history.changes import PROBLEMS, Problem, RunScope, will_be_new
 from meta_qa.history.empty_checks import CHECK_STATES, EmptyChecks
 from meta_qa.history.lost_checks import LostChecks
 from meta_qa.history.lost_groups import GROUP_STATES, with_lost_groups
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from meta_qa.execution.stored import Past
     from meta_qa.history.monitors import Monitors
 
-TREND = 30  # runs
+TREND_RUNS = 30
 
 
 class CheckHistory(History):
@@ -72,7 +72,7 @@ class CheckHistory(History):
         return {name: points.get(stored_id, []) for name, stored_id in zip(names, stored_ids, strict=True)}
 
     def run_of(self, found: Measured, survey: Survey) -> Run:
-        """The run that these measurements make. If they were interrupted, it is raised with Interrupted."""
+        """The run with these results. If the checks were interrupted, it is raised inside Interrupted."""
         options, billed = self.options, self.warehouse.bytes_billed
         run = Run(
             self._results(found, survey) if self.recorder.address and not found.interrupted else found.results,
@@ -142,7 +142,7 @@ class ScanHistory(CheckHistory):
     def run_monitors(
         self, survey: Survey, samples: int, visibility: Visibility, pool: Executor, reuse: Reuse | None
     ) -> tuple[Mapping[str, Result], int]:
-        """A run that is out of order learns afresh, and keeps nothing."""
+        """In a run that is out of order, monitors start with no memory and store none."""
         if not self.options.monitor and all(check.name != "monitor" for check in survey.checks):
             return {}, 0
         from meta_qa.history.monitors import Monitors
@@ -155,7 +155,7 @@ class ScanHistory(CheckHistory):
     def new_failures(self, results: Sequence[Result]) -> list[Result]:
         """The results with failing rows that will be marked as new, which is none if there is no store."""
         failures = [result for result in results if result.failed and result.status in ("fail", "warn")]
-        return [result for result in failures if is_news(result, self.problems)] if self.recorder.is_storing else []
+        return [result for result in failures if will_be_new(result, self.problems)] if self.recorder.is_storing else []
 
     def _results(self, found: Measured, survey: Survey) -> list[Result]:
         if found.reuse:
@@ -168,7 +168,7 @@ class ScanHistory(CheckHistory):
 
     def trends(self) -> dict[str, Trend]:
         """Each check's latest results, or a monitor's days. A run repeated with the same --now replaces its point."""
-        found: dict[str, list[Point]] = self.recorder.with_store(lambda s: s.points(self._runs(s)[-TREND:]), {})
+        found: dict[str, list[Point]] = self.recorder.with_store(lambda s: s.points(self._runs(s)[-TREND_RUNS:]), {})
         runs = {name: list({point.now: point for point in points}.values()) for name, points in found.items()}
         return {**runs, **(self.monitors.charts() if self.monitors else {})}
 
@@ -177,7 +177,7 @@ class ScanHistory(CheckHistory):
         survey, selection, checks = self._survey, self.options.selection, self.options.checks
         tables = {each.table.full_name for each in survey.tables} | survey.ignored | {r.table for r in survey.unbound}
         tables |= {f"{schema}.*" for schema in survey.schemas}
-        tables |= {name for name, bare_name in self.lost.names if selection.selects(name, bare_name)}
+        tables |= {name for name, bare_name in self.lost.known_tables if selection.selects(name, bare_name)}
         tables |= self.monitors.tables(selection) if self.monitors else set()
         flags = {"--table": selection.include, "--exclude": selection.exclude, "--check": checks}
         globs = [word for flag, own in flags.items() for glob in own for word in (flag, glob)]
@@ -190,7 +190,7 @@ class ScanHistory(CheckHistory):
         self.lost.update_states()
         news = [*self.lost.news, *self.empty.news, *(self.monitors.news if self.monitors else ())]
         run = self.recorder.record(run, scope, list(dict.fromkeys(news)))
-        if self.recorder.is_storing and not (self.has_past and self.lost.knows_files):
+        if self.recorder.is_storing and (self.lost.has_new_files or not self.has_past):
             scan = f"scan of {run.source}{' with these annotations' if self.has_past else ''}"
             self.recorder.say(f"meta-qa: no earlier {scan} is stored, so this one cannot tell what has been lost.")
         return run

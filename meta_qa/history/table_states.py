@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from meta_qa.binding.checks import aspect_text
@@ -17,9 +17,16 @@ from meta_qa.operators.monitor import ASPECTS
 
 CATALOG = ""  # the origin of checks that are in the source's own descriptions
 SHARDED = re.compile(r"(\*|[0-9]{8})$")  # the end of the name of a family, or of one of its shards
-# By column, with "" for the table: the text that held the checks, and the id of each by its expression.
-# The id is "" for a check that has had a mistake ever since it was written.
-ChecksByColumn: TypeAlias = dict[str, tuple[str, dict[str, str]]]
+
+
+class WrittenChecks(NamedTuple):
+    """The checks that one description holds."""
+
+    text: str  # the description, which is empty if the checks come from an annotations file
+    ids: dict[str, str]  # by expression. The id is "" for a check that has had a mistake ever since it was written
+
+
+ChecksByColumn: TypeAlias = dict[str, WrittenChecks]  # with "" for the table's own description
 
 
 class TableState(NamedTuple):
@@ -37,7 +44,7 @@ class TableState(NamedTuple):
 
     @property
     def by_column(self) -> ChecksByColumn:
-        return {column: (text, ids) for column, (text, ids) in json.loads(self.checks or "{}").items()}
+        return {column: WrittenChecks(*pair) for column, pair in json.loads(self.checks or "{}").items()}
 
     @property
     def losses(self) -> list[str]:
@@ -52,42 +59,39 @@ class TableState(NamedTuple):
             checks=to_json(written) if is_kept else "", lost=int(bool(losses)), lost_columns=lost_columns
         )
 
-    def without_columns(self, columns: Collection[str]) -> TableState:
-        """This state without the lost checks of these columns."""
-        written = {column: each for column, each in self.by_column.items() if column not in columns}
-        return self.with_checks(written, [column for column in self.losses if column not in columns])
+    def without_column(self, column: str) -> TableState:
+        """This state once the loss of a column's checks has been accepted."""
+        written = {name: each for name, each in self.by_column.items() if name != column}
+        return self.with_checks(written, [name for name in self.losses if name != column])
 
 
 TABLE_STATES = StateTable("meta_qa_tables", TableState, ("origin", "table_name"), lost="integer")
 
 
 def checks_by_origin(
-    described: AnnotatedTable, of_schema: str, has_files: bool
+    described: AnnotatedTable, schema_description: str, has_files: bool
 ) -> tuple[ChecksByColumn, ChecksByColumn]:
-    """A table's checks by origin: those in the catalog, and those that were laid over it.
-
-    `of_schema` is the description of its schema.
-    """
-    stored = set(_catalog_expressions(described.table, of_schema)) if has_files else None
+    """A table's checks in two parts: those from the catalog, and those from annotations files."""
+    stored = set(_catalog_expressions(described.table, schema_description)) if has_files else None
     in_catalog: ChecksByColumn = {}
     in_files: ChecksByColumn = {}
     for check in described.checks:
-        column, text = check.column.name if check.column else "", (check.column or check.table).description
+        column, text = check.column_name or "", (check.column or check.table).description
         if check.is_by_flag:
             continue
         if check.expression:
             name = check.id if check.rule else ""
             if stored is None or (column, check.expression) in stored:
-                in_catalog.setdefault(column, (text, {}))[1][check.expression] = name
+                in_catalog.setdefault(column, WrittenChecks(text, {})).ids[check.expression] = name
             else:
-                in_files.setdefault(column, ("", {}))[1][check.expression] = name
+                in_files.setdefault(column, WrittenChecks("", {})).ids[check.expression] = name
         elif read(text).mistake and any(each.mark.name in ("assert", "warn") for each in parameters(text)):
-            in_catalog.setdefault(column, (text, {"": ""}))  # checks that cannot even be read
+            in_catalog.setdefault(column, WrittenChecks(text, {"": ""}))  # checks that cannot even be read
     return in_catalog, in_files
 
 
-def _catalog_expressions(table: Table, of_schema: str) -> Iterator[tuple[str, str]]:
-    texts = [("", of_schema), ("", table.description), *((c.name, c.description) for c in table.columns)]
+def _catalog_expressions(table: Table, schema_description: str) -> Iterator[tuple[str, str]]:
+    texts = [("", schema_description), ("", table.description), *((c.name, c.description) for c in table.columns)]
     for column, description in texts:
         for call in read(description).checks:
             yield column, call_text(call)
@@ -105,14 +109,14 @@ def renamed_columns(old: TableState, today: ChecksByColumn, table: Table) -> dic
     new = [column for column in today if column and column not in (types or had)]
 
     def operators(checks: ChecksByColumn, column: str) -> set[str]:
-        return {expression.partition("(")[0] for expression in checks[column][1]}
+        return {expression.partition("(")[0] for expression in checks[column].ids}
 
     def is_alike(before: str, after: str) -> bool:
-        prose = read(had[before][0]).prose
+        prose = read(had[before].text).prose
         is_in_place = len(types) == len(columns) and (before, after) in zip(types, columns, strict=True)
         has_type = types.get(before, columns[after].type) == columns[after].type
         has_operators = operators(had, before) <= operators(today, after)
-        return has_type and has_operators and prose == read(today[after][0]).prose and bool(prose or is_in_place)
+        return has_type and has_operators and prose == read(today[after].text).prose and bool(prose or is_in_place)
 
     found = {}
     for column in had:

@@ -106,7 +106,7 @@ def _result(
     watch = reading.watch
     if isinstance(found, Failure):
         return error_result(check, found.message, found.sql and watch.it.dialect.pasteable(found.sql))
-    message = found.message + (f" (only rows {check.scope.words})" if check.scope.words else "")
+    message = found.message
     if (tables := together.get((aspect, found.kind), 0)) >= FEWEST_TOGETHER and aspect != "schema":
         message = f"{tables:,} {TOGETHER}, so look for one cause. In {watch.table.full_name}: {message}"
     result = verdict_result(check, Verdict(found.holds, message, found.rows, None, found.value), watch.it.now)
