@@ -11,13 +11,13 @@ CONTEXT = 60  # characters shown on each side of a spot
 
 
 class Spot(NamedTuple):
-    """A stretch of an annotation's text."""
+    """The part of a description's text that a mistake points at."""
 
     text: str
     start: int
     end: int
 
-    def drawn(self) -> str:
+    def underlined(self) -> str:
         """The line that holds the spot, with carets under it."""
         before = self.text[: self.start].rpartition("\n")[2][-CONTEXT:]
         rest = self.text[self.start :].partition("\n")[0]
@@ -34,10 +34,10 @@ class MetaQaError(Exception):
 
 
 class Mistake(MetaQaError):
-    """Something wrong in an annotation. In a scan it costs only the checks concerned."""
+    """Something wrong in an annotation. In a scan it makes only the affected checks errors."""
 
     def __init__(self, reason: str, spot: Spot | None = None) -> None:
-        super().__init__(f"{reason}\n{spot.drawn()}" if spot else reason)
+        super().__init__(f"{reason}\n{spot.underlined()}" if spot else reason)
         self.reason, self.spot = reason, spot
 
     def reworded(self, reason: str, spot: Spot | None = None) -> Mistake:
@@ -54,7 +54,7 @@ class QueryError(MetaQaError):
 
 
 class TableError(QueryError):
-    """A table cannot be read at all (no permission, gone, too slow), so a smaller query would fare no better."""
+    """A table cannot be read at all (no permission, gone, too slow), so a smaller query would fail too."""
 
 
 class Locked(TableError):
@@ -66,7 +66,7 @@ class OverBudget(TableError):
 
 
 class Disconnected(TableError):
-    """The warehouse cannot be reached, or the run was cancelled, so no other query would fare better."""
+    """The warehouse cannot be reached, or the run was cancelled, so any other query would fail too."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -79,5 +79,5 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def broken_by_data(kind: str) -> QueryError:
-    """An engine's message on a bad value quotes it, and a report holds no row's values, so only its kind is told."""
+    """Names only the kind of error, as the engine's own message would quote a row's value."""
     return QueryError(f"a value in the data broke the query ({kind}). Run its SQL to see which.")

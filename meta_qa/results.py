@@ -22,7 +22,8 @@ WORST_FIRST: tuple[Status, ...] = ("fail", "error", "warn", "empty", "pass")
 BROKEN: tuple[Status, ...] = ("fail", "error", "warn")  # the statuses that need attention
 TOGETHER = "tables moved together"  # in the messages of monitors that a report shows as one
 FORMAT = 1
-_FIELD_TYPES: dict[str, Any] = {  # of a Result; the others are text or null
+_RUN_TYPES: dict[str, Any] = {"source": str, "window": int | float | None, "news": list | tuple, "sources": dict}
+_RESULT_TYPES: dict[str, Any] = {  # the other fields are text or null
     **dict.fromkeys(("id", "table", "message"), str),
     **dict.fromkeys(("rows", "failed", "value"), int | float | None),
     "samples": list | None,
@@ -143,14 +144,15 @@ class Run:
             "queries": self.queries,
             "bytes_billed": self.bytes_billed,
         }
-        extras: dict[str, Any] = {
+        optional = {
             "news": list(self.news) or None,
             "window": self.window,
             "sanity_start": self.sanity_start,
+            "bytes_saved": self.bytes_saved,
+            "checks": list(self.checks) or None,
+            "sources": dict(self.sources) or None,
         }
-        extras["bytes_saved"] = self.bytes_saved
-        extras |= {"checks": list(self.checks) or None, "sources": dict(self.sources) or None}
-        run |= {name: value for name, value in extras.items() if value is not None}
+        run |= {name: value for name, value in optional.items() if value is not None}
         return {"format": FORMAT, "run": run, "summary": self.summary, "results": [r.to_dict() for r in self.results]}
 
     @classmethod
@@ -160,28 +162,29 @@ class Run:
             if report["format"] != FORMAT:
                 raise MetaQaError(f"the results are in format {report['format']}, and this release reads {FORMAT}")
             results = [Result(**result) for result in report["results"]]
-            for result in results:
-                _check_fields(result)
             run = cls(results, **report["run"] | {"now": instant(datetime.fromisoformat(report["run"]["now"]))})
-            if not isinstance(run.news, list | tuple) or not all(isinstance(each, str) for each in run.news):
-                raise ValueError('"news" is not a list of sentences')
-            if not isinstance(run.source, str):
-                raise ValueError('"source" is not text')
-            if not isinstance(run.sources, dict) or not all(isinstance(each, str) for each in run.sources.values()):
-                raise ValueError('"sources" is not a mapping of labels to sources')
-            if not isinstance(run.window, int | float | None):
-                raise ValueError('"window" is not a number')
+            _check_types(run)
             return run
         except (KeyError, TypeError, ValueError) as error:
             raise MetaQaError(f"these are not results from `meta-qa scan --format json` ({error})") from None
 
 
-def _check_fields(result: Result) -> None:
-    if result.status not in STATUSES:
-        raise ValueError(f"unknown status {result.status!r}")
-    for name, value in zip(result._fields, result, strict=True):
-        if not isinstance(value, _FIELD_TYPES.get(name, str | None)):
+def _check_types(run: Run) -> None:
+    """Raise ValueError if a run that was read from JSON has a value that a report could not show."""
+
+    def require(name: str, value: object, expected: Any) -> None:
+        if not isinstance(value, expected):
             raise ValueError(f'"{name}" cannot be {value!r:.40}')
+
+    for name, expected in _RUN_TYPES.items():
+        require(name, getattr(run, name), expected)
+    if not all(isinstance(text, str) for text in (*run.news, *run.sources.values())):
+        raise ValueError('"news" and "sources" hold only text')
+    for result in run.results:
+        if result.status not in STATUSES:
+            raise ValueError(f"unknown status {result.status!r}")
+        for name, value in result._asdict().items():
+            require(name, value, _RESULT_TYPES.get(name, str | None))
 
 
 class Interrupted(KeyboardInterrupt):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
 from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import Settings
-from meta_qa.engines import BUCKETS, FILES, built_in, by_scheme
+from meta_qa.engines import BUCKETS, FILES, built_in, by_scheme, engine_of
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.text.redaction import MASK, masked, misplaced_option
 
@@ -66,29 +67,50 @@ def resolve(text: PathName | Source, settings: Settings | None = None) -> Source
     if text in settings.sources:
         url = settings.expand(settings.sources[text]).strip()
         if "://" not in url:
-            if found := _with_settings(settings.resolve_path(url)):
-                return found
-            _refuse_mistyped_url(url, settings.resolve_path(url))
-            return _at_path(settings.resolve_path(url))
+            return _local(url, settings.resolve_path(url))
         source = _parsed(url)
         is_file = not source.host and (engine := by_scheme(source.engine)) and engine.is_file
         return replace(source, database=settings.resolve_path(source.database)) if is_file else source
     path = os.path.expanduser(text)
-    if found := _with_settings(path):
-        return found
-    _refuse_mistyped_url(text, path)
-    if not os.path.exists(path) and not re.search(r"[./\\]", text):
+    if not os.path.exists(path) and not re.search(r"[./\\@=?]", text):
         hint = did_you_mean(text, settings.sources)
         raise MetaQaError(f'"{text}" is not a URL, a file, or a name under [sources] in {settings.path}.{hint}')
+    return _local(text, path)
+
+
+def resolve_all(names: Sequence[PathName | Source], settings: Settings | None = None) -> dict[str, Source]:
+    """The sources by label: the name in the settings, or else the file's or database's. If two clash, the address.
+
+    A single source has the empty label.
+    """
+    if len(names) == 1:
+        return {"": resolve(names[0], settings)}
+    settings = settings or Settings.load()
+    sources = [resolve(name, settings) for name in names]
+    for source in sources:
+        engine_of(source)  # a webhook's URL without its flag is refused before its secret becomes a label
+    places = [str(each) if each.host else os.path.realpath(each.database) for each in sources]
+    if twice := [source for source, place in zip(sources, places, strict=True) if places.count(place) > 1]:
+        raise MetaQaError(f"{twice[0]} is given twice. Keep one.")
+    short = [
+        name if isinstance(name, str) and name in settings.sources else Path(source.database).stem or source.host
+        for name, source in zip(names, sources, strict=True)
+    ]
+    return {
+        label if label and short.count(label) == 1 else str(source).partition("://")[2].lstrip("/"): source
+        for label, source in zip(short, sources, strict=True)
+    }
+
+
+def _local(typed: str, path: str) -> Source:
+    """A file or a folder on this machine, which may have settings after a "?"."""
+    if not os.path.exists(path):
+        file, _, query = path.rpartition("?")
+        if os.path.exists(file):
+            return replace(_at_path(file), options=_settings(file, query))
+        if re.search(r"[@=]|:/", typed):  # a mistyped URL may hold a password, so it must not be repeated as a path
+            raise MetaQaError("the source is not a URL, a file or a name. Write it as postgresql://user@host/database.")
     return _at_path(path)
-
-
-def _with_settings(text: str) -> Source | None:
-    """A file or a folder with settings after a "?"."""
-    path, mark, query = text.rpartition("?")
-    if not mark or os.path.exists(text) or not os.path.exists(path):
-        return None
-    return replace(_at_path(path), options=_settings(path, query))
 
 
 def _settings(path: str, query: str) -> dict[str, str]:
@@ -108,12 +130,6 @@ def _in_bucket(scheme: str, rest: str) -> Source:
     if advice := misplaced_option(f"{scheme}://{rest}"):
         raise MetaQaError(f"the source's URL is mistyped: {advice}.")
     return Source(scheme, bucket, database=key.rstrip("/"), options=_settings(f"{scheme}://{path}", query))
-
-
-def _refuse_mistyped_url(text: str, path: str) -> None:
-    """Text that names no file and looks like a URL may hold a password, so it must not be repeated as a path."""
-    if re.search(r"[@=]|:/", text) and not os.path.exists(path):
-        raise MetaQaError("the source is not a URL, a file or a name. Write it as postgresql://user@host/database.")
 
 
 def _at_path(path: str) -> Source:
@@ -136,7 +152,7 @@ def _parsed(url: str) -> Source:
     address = parts and _ADDRESS.fullmatch(parts["address"])
     if not parts or not address:
         raise MetaQaError("the source's URL cannot be read. Write it as engine://user:password@host:port/database.")
-    if advice := _mistype(parts, has_port=bool(address["port"])):
+    if advice := _typing_advice(parts, has_port=bool(address["port"])):
         raise MetaQaError(f"the source's URL is mistyped: {advice}.")
     engine, database = parts["engine"].lower(), parts["database"] or ""
     return Source(
@@ -151,8 +167,8 @@ def _parsed(url: str) -> Source:
     )
 
 
-def _mistype(parts: re.Match[str], has_port: bool) -> str:
-    """How to mend a URL in which a password could be taken for a name, and so be shown. It never quotes the URL."""
+def _typing_advice(parts: re.Match[str], has_port: bool) -> str:
+    """How to correct a URL in which a password could be taken for a name, and so be shown. It never quotes the URL."""
     user, host, database, query = (parts[name] or "" for name in ("user", "address", "database", "query"))
     escape = "write the login as user:password@, and any other @ as %40"
     if advice := misplaced_option(parts.string):

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from meta_qa.errors import MetaQaError
+from meta_qa.text.redaction import without_urls
 
 INTERRUPTED = 130
 COMMANDS = "scan lint plan docs parse doctor demo history suggest annotate publish import export contract compare suite"
@@ -33,8 +34,6 @@ class MetaQa(click.Group):
             say(f"meta-qa: {error}")
             ctx.exit(2)
         except click.UsageError as error:
-            from meta_qa.text.redaction import without_urls
-
             # A URL in the wrong place on the command line is quoted back as a name or a path.
             if (message := without_urls(error.format_message())) == error.format_message():
                 raise
@@ -72,4 +71,4 @@ def main() -> None:
         print(f"meta-qa: unexpected {type(error).__name__}. Set META_QA_DEBUG=1 to see where.", file=sys.stderr)
         sys.exit(2)
     finally:
-        gc.freeze()  # nor is there any need to look on the way out
+        gc.freeze()  # skip the collection that Python runs as it exits

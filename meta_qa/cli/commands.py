@@ -6,15 +6,15 @@ import os
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from meta_qa.config.outputs import note_database, note_input, reserved
+from meta_qa.config.settings import PREFIX, Settings
+from meta_qa.engines import built_in
 from meta_qa.errors import MetaQaError, did_you_mean
-
-if TYPE_CHECKING:
-    from meta_qa.config.settings import Settings
+from meta_qa.sources import Source
 
 
 class Command(click.Command):
@@ -29,15 +29,15 @@ class Command(click.Command):
             )
         )
         for key, option in _options(self).items():
-            option.envvar = f"META_QA_{key.upper()}"
+            option.envvar = PREFIX + key.upper()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not ctx.resilient_parsing:
-            _refuse_repeats(ctx, args)
-            _refuse_misspelt_variables(self)
+        if ctx.resilient_parsing:  # for shell completion
+            return super().parse_args(ctx, args)
+        _refuse_repeats(ctx, args)
+        _refuse_misspelt_variables(self)
         rest = super().parse_args(ctx, args)
-        if not ctx.resilient_parsing:
-            _refuse_overwriting(ctx)
+        _refuse_overwriting(ctx)
         return rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -77,8 +77,8 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
 
 def _refuse_misspelt_variables(command: click.Command) -> None:
     """Refuse a variable such as META_QA_ANOTATIONS. One that is not close to a flag's name may be the user's own."""
-    known = {f"META_QA_{key.upper()}" for key in _options(command)}
-    for name in [name for name in os.environ if name.startswith("META_QA_") and name not in known]:
+    known = {PREFIX + key.upper() for key in _options(command)}
+    for name in [name for name in os.environ if name.startswith(PREFIX) and name not in known]:
         from meta_qa.language.near_misses import within
 
         # A digit at the end, as in META_QA_NOTIFY2, marks a second value for the settings file to use.
@@ -101,9 +101,6 @@ def _outputs(ctx: click.Context) -> dict[str, str]:
 
 def _refuse_overwriting(ctx: click.Context) -> None:
     """Refuse an output that is one of the input files that the arguments name, before any work is done."""
-    from meta_qa.engines import built_in
-    from meta_qa.sources import Source
-
     outputs = _outputs(ctx)
     with reserved(outputs):
         note_input(ctx.meta["settings"].path)
@@ -136,8 +133,6 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 def _configure(ctx: click.Context, _: click.Parameter, path: str | None) -> None:
     """Load the settings file, and make its values the defaults of the command's flags."""
-    from meta_qa.config.settings import Settings
-
     settings = ctx.meta["settings"] = Settings.load(path)
     if not settings.values:
         return

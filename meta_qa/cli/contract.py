@@ -11,7 +11,6 @@ import meta_qa
 from meta_qa.cli import history_options, options
 from meta_qa.cli.commands import Group
 from meta_qa.cli.output import emit, report, say
-from meta_qa.cli.translations import schema
 from meta_qa.reports.text import one_line
 from meta_qa.text.wording import counted
 
@@ -46,7 +45,7 @@ def lint(file: str, output: str | None) -> None:
 @command.command("test", cls=history_options.Alerting)
 @click.argument("file", type=options.FILE)
 @options.source
-@schema
+@options.schema
 @options.selection
 @options.now
 @options.limits

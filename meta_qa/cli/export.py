@@ -9,7 +9,7 @@ import click
 import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command
-from meta_qa.cli.translations import deliver
+from meta_qa.cli.output import emit_translation
 
 
 @click.command("export", cls=Command)
@@ -30,4 +30,4 @@ def command(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa export dbt shop.duckdb --output models/schema.yml
     """
-    deliver(meta_qa.export(**arguments), output)
+    emit_translation(meta_qa.export(**arguments), output)

@@ -14,6 +14,7 @@ import click
 from meta_qa.cli import options
 from meta_qa.cli.commands import Command, is_typed
 from meta_qa.cli.output import say
+from meta_qa.config.settings import Settings
 from meta_qa.errors import MetaQaError
 
 store = click.option(
@@ -71,8 +72,6 @@ class Alerting(Command):
 
     def _notify(self, section: str, args: list[str]) -> list[str]:
         """The values of --notify, as far as they can be read from a command line or settings that have a mistake."""
-        from meta_qa.config.settings import Settings
-
         lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
         typed = self.make_parser(lenient).parse_args(args)[0]
         found: list[str] = typed.get("notify") or os.environ.get("META_QA_NOTIFY", "").split()

@@ -9,11 +9,11 @@ import click
 import meta_qa
 from meta_qa.cli import options
 from meta_qa.cli.commands import Group
-from meta_qa.cli.translations import deliver, schema
+from meta_qa.cli.output import emit_translation
 
 _flags = options.together(
     click.argument("path", type=options.PATH),
-    schema,
+    options.schema,
     click.option("--engine", metavar="NAME", help="Whose SQL the file is in, such as bigquery, where it does not say."),
     options.output,
 )
@@ -41,7 +41,7 @@ def dbt(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa import dbt models/schema.yml --schema analytics --output annotations.yaml
     """
-    deliver(meta_qa.import_dbt(**arguments), output)
+    emit_translation(meta_qa.import_dbt(**arguments), output)
 
 
 @command.command("odcs")
@@ -53,4 +53,4 @@ def odcs(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa import odcs orders.odcs.yaml --output annotations.yaml
     """
-    deliver(meta_qa.import_odcs(**arguments), output)
+    emit_translation(meta_qa.import_odcs(**arguments), output)

@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from meta_qa.cli.commands import current_settings, is_typed
 from meta_qa.errors import MetaQaError
 from meta_qa.reports import FORMATS
-
-if TYPE_CHECKING:
-    from meta_qa.sources import Source
+from meta_qa.sources import Source, resolve
 
 F = TypeVar("F", bound=Callable[..., Any])
 FILE, FOLDER = click.Path(dir_okay=False, readable=False), click.Path(file_okay=False, readable=False)
@@ -34,8 +32,6 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def source_argument(name: str = "source") -> Callable[[F], F]:
     def read(ctx: click.Context, _: click.Parameter, text: str | None) -> Source | None:
-        from meta_qa.sources import resolve
-
         return None if text is None or ctx.resilient_parsing else resolve(text, current_settings())
 
     return click.argument(name, callback=read)
@@ -101,6 +97,7 @@ limits = together(
         "--max-bytes", metavar="SIZE", callback=_bytes, help="The whole run's budget on BigQuery.  [default: 1TiB]"
     ),
 )
+schema = click.option("--schema", metavar="NAME", help="The schema or dataset that holds the file's tables.")
 now = click.option("--now", metavar="TIME", help="The time that checks take as now, such as 2027-01-31T06:00:00Z.")
 # The keyword arguments of commands.surveying.SurveyOptions.
 survey = together(

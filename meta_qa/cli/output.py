@@ -14,11 +14,13 @@ import click
 from meta_qa.config.files import write_atomically
 from meta_qa.errors import MetaQaError
 from meta_qa.reports import render
-from meta_qa.reports.text import aligned
+from meta_qa.reports.progress import progress
+from meta_qa.reports.text import aligned, one_line
+from meta_qa.results import Interrupted, Run, Undelivered
 from meta_qa.text.redaction import masked
 
 if TYPE_CHECKING:
-    from meta_qa.results import Run
+    from meta_qa.commands.importing import Translated
 
 
 def say(message: str) -> None:
@@ -37,8 +39,17 @@ def emit(text: str, output: str | None = None) -> None:
         click.echo(text.encode(errors="backslashreplace"), nl=False)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
-        if not isinstance(error, BrokenPipeError):  # a reader that has seen enough changes no verdict
+        if not isinstance(error, BrokenPipeError):  # as with `| head`, which must not change the exit status
             raise MetaQaError(f"cannot write to standard output: {error.strerror}.") from None
+
+
+def emit_translation(translated: Translated, output: str | None) -> None:
+    """Write an imported or exported file, and list on standard error what it lacks."""
+    from meta_qa.commands.importing import gap_text
+
+    emit(translated.text, output)
+    for table, gap in translated.gaps:
+        say(f"{'not carried over' if gap.status else 'note'}: {one_line(gap_text(table, gap))}")
 
 
 def show(run: Run, format: str = "table", output: str | None = None) -> None:
@@ -50,9 +61,6 @@ def show(run: Run, format: str = "table", output: str | None = None) -> None:
 
 def report(command: Callable[..., Run], /, *, format: str, output: str | None, **arguments: Any) -> NoReturn:
     """Run a command under a progress bar, show its results even if it is stopped, and exit with their status."""
-    from meta_qa.reports.progress import progress
-    from meta_qa.results import Interrupted, Undelivered
-
     try:
         with progress() as advance:
             run = command(progress=advance, say=say, **arguments)

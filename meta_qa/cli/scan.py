@@ -10,19 +10,11 @@ import meta_qa
 from meta_qa.cli import history_options, options
 from meta_qa.cli.commands import current_settings, is_typed
 from meta_qa.cli.output import report
+from meta_qa.sources import Source, resolve_all
 
 
-def _sources(ctx: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> object:
-    """One source, or several by their labels."""
-    from meta_qa.sources import resolve
-
-    if ctx.resilient_parsing or not texts:
-        return None
-    if len(texts) == 1:
-        return resolve(texts[0], current_settings())
-    from meta_qa.commands.several_sources import with_labels
-
-    return with_labels(texts, current_settings())
+def _sources(ctx: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> dict[str, Source] | None:
+    return None if ctx.resilient_parsing else resolve_all(texts, current_settings())
 
 
 @click.command("scan", cls=history_options.Alerting)

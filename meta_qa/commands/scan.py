@@ -10,24 +10,25 @@ from typing import Unpack
 from meta_qa.commands import surveying
 from meta_qa.commands.source_scan import Scanned, scan_source
 from meta_qa.commands.surveying import SourceName, SurveyOptions
+from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.execution.measuring import measure
 from meta_qa.execution.workers import Progress
 from meta_qa.history.recorder import HistoryOptions, open_recorder, split_options
 from meta_qa.results import Run
-from meta_qa.sources import Source, resolve
+from meta_qa.sources import Source, resolve, resolve_all
 
 
 class Flags(SurveyOptions, HistoryOptions):
-    """The keyword arguments that a scan shares with other tools."""
+    """The keyword arguments that a scan shares with other commands."""
 
 
 def scan(
     source: SourceName | Sequence[SourceName] | Mapping[str, SourceName],
     *,
     check: str | Sequence[str] = (),
-    docs: str | os.PathLike[str] | None = None,
+    docs: PathName | None = None,
     html: bool = False,
     publish: bool = False,
     full: bool = False,
@@ -42,8 +43,8 @@ def scan(
 
     Several sources are a list, or a mapping from the labels that are to start their tables' names.
 
-    Nothing is stored unless `store` is a path, a URL, or True for the command's own file. `say` hears what the
-    command writes to standard error.
+    Nothing is stored unless `store` is a path, a URL, or True for the command's own file. `say` is called with each
+    message that the command writes to standard error.
 
     Broken data and mistaken checks are results. MetaQaError is raised when the scan cannot be done at all, and
     Undelivered, which holds the run, when the store, the docs, `publish` or an alert failed.
@@ -66,7 +67,7 @@ def scan(
         measuring = partial(
             measure, jobs=jobs, samples=samples, accept_hidden=as_tuple(accept_hidden), progress=progress, full=full
         )
-        scan_one = partial(scan_source, measure=measuring, narrow=not docs)
+        scan_one = partial(scan_source, access=surveying.access_of(survey_options), measure=measuring, narrow=not docs)
         bindings = {  # other tools' files are read in the SQL of the source's engine
             engine: surveying.binding_options(survey_options, each)._replace(checks=as_tuple(check), monitor=monitor)
             for engine, each in {each.engine: each for each in sources.values()}.items()
@@ -74,10 +75,10 @@ def scan(
         if len(sources) > 1:
             from meta_qa.commands.several_sources import scan_each
 
-            run, parts = scan_each(sources, survey_options, bindings, recorder, scan_one)
+            run, parts = scan_each(sources, bindings, recorder, scan_one)
         else:
             [only] = sources.values()
-            parts = {"": scan_one(only, survey_options, bindings[only.engine], recorder)}
+            parts = {"": scan_one(only, bindings[only.engine], recorder)}
             run = parts[""].run
         if docs and check and has_index(docs, html):
             recorder.say("meta-qa: the docs show whole scans, so --check has left them as they were.")
@@ -86,26 +87,22 @@ def scan(
                 _write_docs(docs, run, parts, list(sources), html)
         for part in (each for each in parts.values() if publish and each.run.results):
             with recorder.deferring_errors("publishing"):
-                recorder.say(str(publishing.publish(part.source, part.run, **survey_options | _own_flags(part))))
+                recorder.say(str(publishing.publish(part.source, part.run, **survey_options | _publish_options(part))))
         return recorder.finish(run)
 
 
 def _labelled(source: SourceName | Sequence[SourceName] | Mapping[str, SourceName]) -> dict[str, Source]:
     """The sources by their labels. A single one needs none."""
     if isinstance(source, str | os.PathLike | Source):
-        return {"": resolve(source)}
+        return resolve_all([source])
     if not source:
         raise MetaQaError("give at least one source.")
-    if isinstance(source, Mapping):
-        return {label: resolve(each) for label, each in source.items()}
-    from meta_qa.commands.several_sources import with_labels
-
-    return with_labels(source)
+    return (
+        {label: resolve(each) for label, each in source.items()} if isinstance(source, Mapping) else resolve_all(source)
+    )
 
 
-def _write_docs(
-    folder: str | os.PathLike[str], run: Run, parts: Mapping[str, Scanned], labels: Sequence[str], html: bool
-) -> None:
+def _write_docs(folder: PathName, run: Run, parts: Mapping[str, Scanned], labels: Sequence[str], html: bool) -> None:
     from meta_qa.commands.docs import write_docs
     from meta_qa.commands.several_sources import as_one_survey
 
@@ -115,8 +112,8 @@ def _write_docs(
     write_docs(folder, survey, run, html=html, trends=trends)
 
 
-def _own_flags(part: Scanned) -> SurveyOptions:
-    """The share of the flags that holds for this source."""
+def _publish_options(part: Scanned) -> SurveyOptions:
+    """The globs and annotations that apply to this source, and what is left of the budget."""
     options, left = part.history.options, part.history.warehouse.bytes_left
     tables = [glob for glob in options.selection.include if ("--table", glob) not in part.unmatched]
     annotations = [{name: entry} for name, entry in options.entries]

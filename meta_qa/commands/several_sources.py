@@ -2,70 +2,44 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
-from pathlib import Path
-from typing import Any
 
 from meta_qa.binding.entries import UnmatchedEntry
 from meta_qa.binding.selection import Selection
 from meta_qa.binding.survey import AnnotatedTable, BindingOptions, Survey, unmatched_entry_result
 from meta_qa.commands.source_scan import Scanned
-from meta_qa.commands.surveying import SourceName, SurveyOptions
-from meta_qa.config.settings import Settings
-from meta_qa.engines import engine_of
 from meta_qa.errors import MetaQaError
 from meta_qa.history.combined_runs import combined
 from meta_qa.history.recorder import Recorder, RunErrors, cause_of
 from meta_qa.metadata import Catalog, Table
 from meta_qa.results import Interrupted, Result, Run, check_id
-from meta_qa.sources import Source, resolve
-
-
-def with_labels(names: Sequence[SourceName], settings: Settings | None = None) -> dict[str, Source]:
-    """The sources by label: the name in the settings, or else the file's or database's. If two clash, the address."""
-    settings = settings or Settings.load()
-    sources = [resolve(name, settings) for name in names]
-    for source in sources:
-        engine_of(source)  # a webhook's URL without its flag is refused before its secret becomes a label
-    places = [str(each) if each.host else os.path.realpath(each.database) for each in sources]
-    if twice := [source for source, place in zip(sources, places, strict=True) if places.count(place) > 1]:
-        raise MetaQaError(f"{twice[0]} is given twice. Keep one.")
-    short = [
-        name if isinstance(name, str) and name in settings.sources else Path(source.database).stem or source.host
-        for name, source in zip(names, sources, strict=True)
-    ]
-    return {
-        label if label and short.count(label) == 1 else str(source).partition("://")[2].lstrip("/"): source
-        for label, source in zip(short, sources, strict=True)
-    }
+from meta_qa.sources import Source
 
 
 def scan_each(
     sources: Mapping[str, Source],
-    flags: SurveyOptions,
     by_engine: Mapping[str, BindingOptions],
     recorder: Recorder,
-    scan: Callable[[Source, SurveyOptions, BindingOptions, Recorder], Scanned],
+    scan: Callable[[Source, BindingOptions, Recorder], Scanned],
 ) -> tuple[Run, dict[str, Scanned]]:
     """The run of all the sources, and the scan of each by its label.
 
-    A source that cannot be scanned is an error in the run, and costs the others nothing.
+    A source that cannot be scanned is an error in the run, and the others are still scanned.
     """
     first = next(iter(by_engine.values()))
     selection, checks = first.selection, first.checks
     parts: dict[str, Scanned] = {}
     errors: list[Result] = []
     for label, source in sources.items():
-        include, exclude, own_checks = (_own(globs, label, sources) for globs in (*selection[:2], checks))
+        include, exclude, own_checks = (_for_source(globs, label, sources) for globs in (*selection[:2], checks))
         if (selection.include and not include) or (checks and not own_checks):
             continue
         named = by_engine[source.engine].entries
-        entries = [(own, entry) for name, entry in named for own in _own([name], label, sources)]
+        entries = [(own, entry) for name, entry in named for own in _for_source([name], label, sources)]
         options = first._replace(entries=entries, selection=Selection(include, exclude, True), checks=own_checks)
         try:
-            parts[label] = found = scan(source, flags, options, recorder.for_source(label))
+            parts[label] = found = scan(source, options, recorder.for_source(label))
         except Interrupted as stopped:
             runs = {name: part.run for name, part in parts.items()} | {label: stopped.run}
             raise Interrupted(combined(runs, errors)) from None
@@ -74,22 +48,20 @@ def scan_each(
             continue
         if found.run.judged_nothing:
             errors.append(_error(label, "none of its checks judged anything."))
-        if (left := found.history.warehouse.bytes_left) is not None:
-            flags = flags | {"max_bytes": left}
     if not parts:
         raise MetaQaError("\n".join(["no source could be scanned.", *(error.message for error in errors)]))
-    is_whole = len(parts) == len(recorder.parts)
-    if is_whole:  # otherwise, what matched nothing may belong to a source that is down
+    all_scanned = len(parts) == len(recorder.parts)
+    if all_scanned:  # otherwise, what matched nothing may belong to a source that is down
         errors += _matching_nothing(parts, sources, selection.include, checks)
     if not errors and not any(part.run.results for part in parts.values()):
         raise MetaQaError(f"no check is selected in {', '.join(sources)}.")
     subject = repr((sorted(map(str, sources.values())), selection[:2], checks, first.files))
-    recorder.run_errors = RunErrors(errors, subject, None if is_whole else list(sources))
+    recorder.run_errors = RunErrors(errors, subject, None if all_scanned else list(sources))
     recorder.run = run = combined({label: part.run for label, part in parts.items()}, errors)
     return run, parts
 
 
-def _own(names: Sequence[str], label: str, labels: Collection[str]) -> list[str]:
+def _for_source(names: Sequence[str], label: str, labels: Collection[str]) -> list[str]:
     """The names that apply to one source: those with no label, and those with its own label, which is taken off."""
     others = tuple(f"{each}:" for each in labels if each != label)
     own = f"{label}:"
@@ -102,7 +74,9 @@ def _matching_nothing(
     """An error for each glob, and each entry of an annotations file, that matches nothing in any of its sources."""
     for flag, globs in (("--table", tables), ("--check", checks)):
         for glob in globs:
-            if all((flag, own) in part.unmatched for at, part in parts.items() for own in _own([glob], at, labels)):
+            if all(
+                (flag, own) in part.unmatched for at, part in parts.items() for own in _for_source([glob], at, labels)
+            ):
                 yield _error(glob, f"{flag} matches nothing in any source.")
 
     found = {}
@@ -146,21 +120,22 @@ def as_one_survey(parts: Mapping[str, Scanned], labels: Collection[str]) -> Surv
         [],
         frozenset(f"{label}:{name}" for label, survey in surveys.items() for name in survey.ignored),
         {f"{label}:{name}": each for label, survey in surveys.items() for name, each in survey.schemas.items()},
-        selection=Selection(_labelled_globs(parts, 0), _labelled_globs(parts, 1)),
+        selection=Selection(
+            [_labelled(label, glob) for label, survey in surveys.items() for glob in survey.selection.include],
+            [_labelled(label, glob) for label, survey in surveys.items() for glob in survey.selection.exclude],
+        ),
         unreachable=tuple(f"{label}:" for label in labels if label not in parts),
     )
 
 
-def _labelled_globs(parts: Mapping[str, Scanned], which: int) -> list[str]:
-    """The globs that include (0) or exclude (1) tables, as they match the combined run's names."""
-    globs = ((label, glob) for label, part in parts.items() for glob in part.survey.selection[:2][which])
-    return [f"{label}:{glob}" if "." in glob else f"{label}:*.{glob}" for label, glob in globs]
+def _labelled(label: str, glob: str) -> str:
+    """One source's glob, as it matches the names in the combined run."""
+    return f"{label}:{glob}" if "." in glob else f"{label}:*.{glob}"
 
 
 def _with_label(described: AnnotatedTable, label: str) -> AnnotatedTable:
-    values: dict[str, Any] = {each.name: getattr(described.table, each.name) for each in fields(Table)}
     keys = tuple(key._replace(parent=f"{label}:{key.parent}") for key in described.table.foreign_keys)
-    values.update(source=label, foreign_keys=keys)
-    table = Table(**values)
+    values = {each.name: getattr(described.table, each.name) for each in fields(Table)}  # not those of a subclass
+    table = Table(**values | {"source": label, "foreign_keys": keys})
     checks = tuple(check._replace(id=f"{label}:{check.id}", table=table) for check in described.checks)
     return described._replace(table=table, checks=checks)

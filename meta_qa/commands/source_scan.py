@@ -9,14 +9,15 @@ from typing import NamedTuple
 from meta_qa.binding.selection import matches
 from meta_qa.binding.survey import BindingOptions, Survey
 from meta_qa.commands import surveying
-from meta_qa.commands.surveying import SurveyOptions
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.execution.measuring import Measured
 from meta_qa.history.recorder import Recorder
 from meta_qa.history.scans import ScanHistory
+from meta_qa.integrations import connect
 from meta_qa.operators import SPELLINGS
 from meta_qa.results import Run
 from meta_qa.sources import Source
+from meta_qa.warehouse import Access
 
 
 class Scanned(NamedTuple):
@@ -29,14 +30,14 @@ class Scanned(NamedTuple):
 
 def scan_source(
     source: Source,
-    flags: SurveyOptions,
     options: BindingOptions,
     recorder: Recorder,
     *,
+    access: Access,
     measure: Callable[..., Measured],
     narrow: bool,
 ) -> Scanned:
-    with surveying.opened(source, flags) as warehouse:
+    with connect(source, access) as warehouse:
         history, selection = ScanHistory(recorder, warehouse, options), options.selection
         whole = surveying.survey_of(warehouse, options, history.lost.known_tables, narrow=narrow)
         survey = history.with_lost_checks(whole)

@@ -55,7 +55,11 @@ def surveyed(
 
 
 def opened(source: SourceName, options: SurveyOptions) -> AbstractContextManager[Warehouse]:
-    return connect(source, Access(options.get("timeout"), options.get("max_bytes")))
+    return connect(source, access_of(options))
+
+
+def access_of(options: SurveyOptions) -> Access:
+    return Access(options.get("timeout"), options.get("max_bytes"))
 
 
 def survey_of(
@@ -66,12 +70,12 @@ def survey_of(
     `remembered` has the full and bare names of the tables in history, which --table may name although they are gone.
     """
     selection, named = options.selection, [name for name, _ in options.entries]
-    read: list[str] = []  # by queries: their policies must be known
+    queried: list[str] = []  # the tables that users' queries read, whose policies must be known
     if narrow and warehouse.has_policies and options.has_queries:
         from meta_qa.binding.queries import tables_named
 
-        read += tables_named(options.entries, warehouse.dialect.name)
-    catalog = warehouse.catalog_of(selection.wanted(named + read)) if narrow else warehouse.catalog()
+        queried += tables_named(options.entries, warehouse.dialect.name)
+    catalog = warehouse.catalog_of(selection.wanted(named + queried)) if narrow else warehouse.catalog()
     catalog = with_named_shards(with_lone_families(catalog, named, warehouse), selection.include)
     if any(entry.is_from_manifest for _, entry in options.entries):
         from meta_qa.binding.manifests import counted_entries
@@ -120,35 +124,10 @@ def _time(name: str, value: datetime | date | str) -> datetime:
 def all_entries(
     annotations: Annotations, engine: str | None = None, dbt_schema: str | None = None
 ) -> list[tuple[str, Entry]]:
-    """The entries of a file, or of each file in a folder. Where two differ, the later one is to win."""
-    files: Sequence[Annotations] = [annotations]
-    if not isinstance(annotations, Mapping) and os.path.isdir(annotations):
-        from meta_qa.commands.annotation_folders import files_in
-
-        files = files_in(annotations)
-    return [pair for file in files for pair in entries_of(file, engine, dbt_schema).items()]
-
-
-def entries_of(
-    annotations: Annotations, engine: str | None = None, dbt_schema: str | None = None
-) -> Mapping[str, Entry]:
-    """The entries of an annotations file, or of dbt's files or an ODCS contract, whose SQL is in `engine`'s dialect."""
+    """The entries of a file, or of each file in a folder, in order. `engine` is whose SQL another tool's file holds."""
     if isinstance(annotations, Mapping):
-        return annotations
-    from meta_qa.language.annotation_files import load
+        return list(annotations.items())
+    from meta_qa.commands.annotation_paths import entries_in, files_in
 
-    if os.path.isdir(annotations) or os.fspath(annotations).lower().endswith(".json"):
-        return _foreign(annotations, engine, dbt_schema) or load(annotations)
-    try:
-        return load(annotations)
-    except MetaQaError:
-        # A pipe can be read only once.
-        if os.path.isfile(annotations) and (found := _foreign(annotations, engine, dbt_schema)):
-            return found
-        raise
-
-
-def _foreign(path: PathName, engine: str | None, dbt_schema: str | None) -> Mapping[str, Entry] | None:
-    from meta_qa.commands.importing import foreign_entries
-
-    return foreign_entries(path, engine, dbt_schema)
+    files = files_in(annotations) if os.path.isdir(annotations) else [annotations]
+    return [pair for file in files for pair in entries_in(file, engine, dbt_schema).items()]

@@ -19,25 +19,25 @@ def total_billed(amounts: Iterable[int | None]) -> int | None:
 
 
 class Budget:
-    """What has been spent and the caps of the running jobs never add up to more than the whole."""
+    """What has been spent and the caps of the running jobs never add up to more than the total."""
 
-    def __init__(self, whole: int | None) -> None:
-        self.whole = self.left = DEFAULT if whole is None else whole
+    def __init__(self, total: int | None) -> None:
+        self.total = self.left = DEFAULT if total is None else total
         self._held = 0
         self._changed = Condition()
 
     @contextmanager
-    def cap(self, least: int, wish: int, *, exact: bool) -> Iterator[int]:
-        """A job's cap: its wish, or all that is left if that is at least `least`. It waits for others' caps."""
+    def cap(self, least: int, wanted: int, *, exact: bool) -> Iterator[int]:
+        """Reserve a job's cap: `wanted`, or all that is left if that is at least `least`. It may have to wait."""
         least = max(least, 1)  # BigQuery takes a cap of 0 for none
         with self._changed:
-            self._changed.wait_for(lambda: least > self.left or self._held + min(wish, self.left) <= self.left)
+            self._changed.wait_for(lambda: least > self.left or self._held + min(wanted, self.left) <= self.left)
             if least > self.left:
                 raise OverBudget(
                     f"it would bill {'' if exact else 'at least '}{size(least)}, "
-                    f"and {size(self.left)} is left of the {size(self.whole)} that --max-bytes allows."
+                    f"and {size(self.left)} is left of the {size(self.total)} that --max-bytes allows."
                 )
-            cap = min(wish, self.left)
+            cap = min(wanted, self.left)
             self._held += cap
         try:
             yield cap

@@ -24,7 +24,7 @@ class Declared(NamedTuple):
 
 
 class FileSettings(NamedTuple):
-    """None stands for a setting that was not stated."""
+    """How to read a data file. A setting that was not given is None."""
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -95,7 +95,7 @@ def _footer(text: str) -> int | str:
     return _count(text) if re.fullmatch(r"[-+.\d\s]*", text) else text
 
 
-def _spellings(value: str | list[Any]) -> tuple[str, ...]:
+def _null_texts(value: str | list[Any]) -> tuple[str, ...]:
     if not all(isinstance(each, str) for each in value):
         raise ValueError(value)
     return tuple(value.split(",") if isinstance(value, str) else value)
@@ -114,7 +114,7 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "delimiter": (_matching(r"[^\r\n\0]", {"tab": "\t", "\\t": "\t"}), 'one character, such as ";", or tab'),
     "quote": (_matching("[!-~]?", {"none": ""}), "one ASCII character, or none"),
     "decimal": (_matching("[.,]", {}), '"." or ","'),
-    "null": (_spellings, 'a text or a list of texts, such as [NA, "N/A"]'),
+    "null": (_null_texts, 'a text or a list of texts, such as [NA, "N/A"]'),
     "skip": (_count, "a number of lines"),
     "skip_footer": (_footer, "a number of rows, or the text that the footer starts with"),
     "date_format": (_matching(".*%.+", {}), 'a format for strptime, such as "%d/%m/%Y"'),

@@ -1,4 +1,4 @@
-"""Keeps a command's outputs off the files that it reads.
+"""Stops a command from overwriting a file that it reads.
 
 Many inputs are named only inside other files, so each reader reports its file to `note_input` before it opens it.
 """
@@ -79,7 +79,7 @@ def replaces_a_file() -> bool:
 
 
 def require_unread(path: PathName) -> None:
-    """Call before a write. A suite turns the error of `note_input` into a result, and goes on to its report."""
+    """Raise if the path has turned out to be an input. A suite catches that error at first, and goes on to write."""
     if reason := _clashes.get(os.fspath(path)):
         raise MetaQaError(reason)
 

@@ -1,11 +1,11 @@
-"""The one YAML reader and writer: keys stay text, scalars hold no surprises, and size is bounded."""
+"""The one YAML reader and writer: keys stay text, `no` and `007` stay text too, and size is bounded."""
 
 from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -25,7 +25,7 @@ _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": 
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d{0,99})(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 _LOST_CHECKS = re.compile(r"[ \t]+#.*@(?:assert|warn|where|window|ignore|time_column)\s*=", re.IGNORECASE)
 _ODD_CHARACTERS = re.compile("[\n\r\x85\u2028\u2029]")
-_NO_KEY, _MERGE = object(), object()
+_MERGE = object()  # the key "<<"
 
 
 def load(path: PathName, *, as_text: bool = False) -> Any:
@@ -68,108 +68,95 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-@dataclass
-class _Collection:
-    """A list or mapping that is being read. Its size and height count aliases as if written out."""
+class _Value(NamedTuple):
+    """A value that has been read. Its size and its levels of nesting count aliases as if they were written out."""
 
     value: Any
-    anchor: str | None = None
-    key: Any = _NO_KEY
-    merged: dict[str, Any] = field(default_factory=dict)
-    size: int = 10
-    height: int = 1
+    size: int
+    levels: int
 
 
 class _ValueBuilder:
-    """Builds values straight from libyaml's events: its own composer recurses, and overflows the C stack."""
+    """Builds values straight from libyaml's events, as its own composer has no limit and overflows the C stack."""
 
     def __init__(self, text: str, name: str, as_text: bool) -> None:
         self.text, self.name, self.as_text = text, name, as_text
-        self.stack = [_Collection([])]
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self.anchors: dict[str, _Value] = {}
         self.aliased = 0
 
     def document(self) -> Any:
-        documents = self.stack[0].value
-        for event in yaml.parse(self.text, Loader=yaml.CSafeLoader):
-            if documents and isinstance(event, yaml.NodeEvent) and getattr(event, "value", None) != "":
-                raise self._error(event, 'a second document. Remove the "---" before it, or split the file.')
-            if isinstance(event, yaml.ScalarEvent):
-                self._scalar(event)
-            elif isinstance(event, yaml.CollectionStartEvent):
-                self._check_tag(event)
-                self._check_depth(event, 1)
-                self.stack.append(_Collection({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor))
-            elif isinstance(event, yaml.CollectionEndEvent):
-                done = self.stack.pop()
-                value = done.merged | done.value if done.merged else done.value
-                self._add(event, value, done.size, done.height, done.anchor)
-            elif isinstance(event, yaml.AliasEvent):
-                self._alias(event)
+        documents: list[Any] = []
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                if documents and getattr(event, "value", None) != "":
+                    raise self._error(event, 'a second document. Remove the "---" before it, or split the file.')
+                documents.append(self._read(event, 0).value)
         return documents[0] if documents else None
 
     def _error(self, event: Any, reason: str) -> MetaQaError:
         return MetaQaError(f"{self.name}, line {event.start_mark.line + 1}: {reason}")
 
-    def _check_tag(self, event: Any) -> None:
+    def _read(self, event: Any, depth: int, is_key: bool = False) -> _Value:
+        """The value that starts with this event, inside `depth` lists and mappings."""
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, depth)
         if event.tag not in _TAGS:
             tag = event.tag.replace(_TAG, "!!")
             raise self._error(event, f'the tag "{tag}" is not supported. If it is text, put the value in quotes.')
+        found = self._scalar(event, is_key) if isinstance(event, yaml.ScalarEvent) else self._collection(event, depth)
+        if event.anchor and found.value is not _MERGE:
+            self.anchors[event.anchor] = found
+        return found
 
-    def _check_depth(self, event: Any, height: int) -> None:
-        if len(self.stack) - 1 + height > MAX_DEPTH:
-            raise self._error(event, _TOO_DEEP)
-
-    def _scalar(self, event: Any) -> None:
-        self._check_tag(event)
-        value, parent = event.value, self.stack[-1]
-        plain = not event.style and event.tag != _TAG + "str"
-        if isinstance(parent.value, dict) and parent.key is _NO_KEY:
-            value = _MERGE if plain and value == "<<" else value
-        elif plain:
+    def _scalar(self, event: Any, is_key: bool) -> _Value:
+        value, is_plain = event.value, not event.style and event.tag != _TAG + "str"
+        if is_plain and is_key:
+            value = _MERGE if value == "<<" else value
+        elif is_plain:
             if _LOST_CHECKS.match(self.text, event.end_mark.index):
                 raise self._error(event, '" #" starts a comment, which cuts off parameters. Put the value in quotes.')
             value = (value or None) if self.as_text else _resolved(value)
-        self._add(event, value, 10 + len(event.value), 0, event.anchor)
+        return _Value(value, 10 + len(event.value), 0)
 
-    def _alias(self, event: Any) -> None:
-        if event.anchor not in self.anchors:
+    def _alias(self, event: Any, depth: int) -> _Value:
+        if (found := self.anchors.get(event.anchor)) is None:
             reason = f'no anchor "&{event.anchor}" ends before this alias. If it is text, put the value in quotes.'
             raise self._error(event, reason)
-        value, size, height = self.anchors[event.anchor]
-        self.aliased += size
+        self.aliased += found.size
         if self.aliased > MAX_ALIASED:
             raise self._error(event, f"aliases expand to more than {MAX_ALIASED:,} characters. Use fewer of them.")
-        self._check_depth(event, height)
-        self._add(event, value, size, height, None)
+        if depth + found.levels > MAX_DEPTH:
+            raise self._error(event, _TOO_DEEP)
+        return found
 
-    def _add(self, event: Any, value: Any, size: int, height: int, anchor: str | None) -> None:
-        if anchor and value is not _MERGE:
-            self.anchors[anchor] = (value, size, height)
-        parent = self.stack[-1]
-        parent.size += size
-        parent.height = max(parent.height, height + 1)
-        if isinstance(parent.value, list):
-            parent.value.append(value)
-        elif parent.key is _NO_KEY:
-            if value is not _MERGE and not isinstance(value, str):
+    def _collection(self, start: Any, depth: int) -> _Value:
+        if depth >= MAX_DEPTH:
+            raise self._error(start, _TOO_DEEP)
+        is_mapping, size, levels = isinstance(start, yaml.MappingStartEvent), 10, 0
+        items: list[tuple[Any, Any]] = []  # each with its event; a mapping has keys and values by turns
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            item = self._read(event, depth + 1, is_key=is_mapping and len(items) % 2 == 0)
+            items.append((item.value, event))
+            size, levels = size + item.size, max(levels, item.levels)
+        return _Value(self._mapping(items) if is_mapping else [value for value, _ in items], size, levels + 1)
+
+    def _mapping(self, items: list[tuple[Any, Any]]) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for (key, event), (value, _) in zip(items[::2], items[1::2], strict=True):
+            if key is _MERGE:
+                for source in value if isinstance(value, list) else [value]:
+                    if not isinstance(source, dict):
+                        raise self._error(event, '"<<" takes a mapping, or a list of mappings.')
+                    merged |= {name: item for name, item in source.items() if name not in merged}
+            elif not isinstance(key, str):
                 raise self._error(event, 'a key must be text. Put a value that starts with "{{" in quotes.')
-            if value in parent.value:
-                raise self._error(event, f'the key "{value}" is repeated. Keep one, or join the two.')
-            parent.key = value
-        else:
-            if parent.key is _MERGE:
-                self._merge(event, parent, value)
+            elif key in own:
+                raise self._error(event, f'the key "{key}" is repeated. Keep one, or join the two.')
             else:
-                parent.value[parent.key] = value
-            parent.key = _NO_KEY
-
-    def _merge(self, event: Any, parent: _Collection, sources: Any) -> None:
-        for source in sources if isinstance(sources, list) else [sources]:
-            if not isinstance(source, dict):
-                raise self._error(event, '"<<" takes a mapping, or a list of mappings.')
-            for key, value in source.items():
-                parent.merged.setdefault(key, value)
+                own[key] = value
+        return merged | own
 
 
 def _resolved(plain: str) -> Any:

@@ -1,4 +1,4 @@
-"""The annotations file: descriptions to lay over a catalog's own."""
+"""The annotations file: descriptions that add to a catalog's own."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Gap(NamedTuple):
     column: str | None
     rule: str
     reason: str
-    status: Literal["error", "empty"] | None = "error"  # of its result; a remark has none
+    status: Literal["error", "empty"] | None = "error"  # of its result, or None if it is only a note
 
 
 class BadRowsQuery(NamedTuple):
@@ -109,48 +109,41 @@ def load(path: PathName) -> dict[str, Entry]:
 
 def dumps(entries: Mapping[str, Entry], comments: Comments | None = None) -> str:
     """The text of a file. `comments` holds the lines to put above a (table, column) or a (table, None)."""
-    schemas = {key: entry for key, entry in entries.items() if entry.is_schema}
-    lines = ["schemas:"] if schemas else []
-    for key, entry in schemas.items():
-        lines += _commented_key(key.removesuffix("."), "  ", (comments or {}).get((key, None), ()))
-        if entry.description is not None:
-            lines.append(f"    description: {_scalar(entry.description)}")
-    lines.append("tables:")
-    for table, entry in entries.items():
-        if entry.is_schema:
-            continue
-        lines += _commented_key(table, "  ", (comments or {}).get((table, None), ()))
-        if entry.description is not None:
-            lines.append(f"    description: {_scalar(entry.description)}")
-        if entry.file is not None:
-            lines += ["    file:", *(f'      "{name}": {_setting(value)}' for name, value in entry.file.stated.items())]
-        if entry.columns:
-            lines.append("    columns:")
-        for column, description in entry.columns.items():
-            lines += _commented_key(column, "      ", (comments or {}).get((table, column), ()))
-            lines[-1] += f" {_scalar(description)}"
-        lines += ["    queries:"] * bool(entry.queries)
-        for name, query in entry.queries.items():
-            lines += _commented_key(name, "      ", ())
-            for key, value in query._asdict().items():
-                if value != BadRowsQuery._field_defaults.get(key):
-                    lines.append(f"        {key}: {'true' if value is True else _block(value)}")
-    return "\n".join(lines) + "\n"
+    schemas: list[str] = []
+    tables: list[str] = []
+    for key, entry in entries.items():
+        (schemas if entry.is_schema else tables).extend(_entry_lines(key, entry, comments or {}))
+    return "\n".join([*(["schemas:", *schemas] if schemas else []), "tables:", *tables]) + "\n"
+
+
+def _entry_lines(key: str, entry: Entry, comments: Comments) -> list[str]:
+    lines = [*_commented_key(key.removesuffix(".") if entry.is_schema else key, "  ", comments.get((key, None), ()))]
+    if entry.description is not None:
+        lines.append(f"    description: {_scalar(entry.description)}")
+    if entry.file is not None:
+        lines += ["    file:", *(f'      "{name}": {_setting(value)}' for name, value in entry.file.stated.items())]
+    lines += ["    columns:"] * bool(entry.columns)
+    for column, description in entry.columns.items():
+        lines += _commented_key(column, "      ", comments.get((key, column), ()))
+        lines[-1] += f" {_scalar(description)}"
+    lines += ["    queries:"] * bool(entry.queries)
+    for name, query in entry.queries.items():
+        lines += _commented_key(name, "      ", ())
+        for setting, value in query._asdict().items():
+            if value != BadRowsQuery._field_defaults.get(setting):
+                lines.append(f"        {setting}: {'true' if value is True else _block(value)}")
+    return lines
 
 
 def _entry(value: Any, where: str) -> Entry:
     entry = _mapping(value, where, keys=("description", "columns", "file", "queries"))
     columns = _mapping(entry.get("columns"), f"{where}: columns")
+    file, queries = (_mapping(entry.get(key), f"{where}: {key}") for key in ("file", "queries"))
     return Entry(
         _text(entry.get("description"), f"{where}: description"),
         {column: text for column, value in columns.items() if (text := _text(value, f"{where}.{column}")) is not None},
-        file=read_settings(stated, f"{where}: file")
-        if (stated := _mapping(entry.get("file"), f"{where}: file"))
-        else None,
-        queries={
-            name: _query(query, f"{where}: queries: {name}")
-            for name, query in _mapping(entry.get("queries"), f"{where}: queries").items()
-        },
+        file=read_settings(file, f"{where}: file") if file else None,
+        queries={name: _query(query, f"{where}: queries: {name}") for name, query in queries.items()},
     )
 
 
@@ -212,7 +205,7 @@ def _block(text: str) -> str:
 
 
 def _scalar(text: str) -> str:
-    """In the quotes that leave the text most as it is."""
+    """Text as a YAML scalar, in the quotes that need the fewest escapes."""
     if not text.isprintable():
         return yaml_files.quoted(text)
     return "'" + text.replace("'", "''") + "'" if '"' in text or "\\" in text else f'"{text}"'

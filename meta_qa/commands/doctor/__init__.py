@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import partial
 from time import monotonic
 
 from meta_qa.binding.selection import Selection
@@ -49,16 +49,25 @@ def doctor(
 
 
 def _steps(source: Source, warehouse: Warehouse, selection: Selection) -> Iterator[Result]:
-    tables: list[Table] = []
-    catalog = cache(warehouse.catalog)
     yield _result("login", "pass", f"opened {warehouse.name}")
-    yield from _tried("catalog", lambda: _catalog(warehouse, catalog(), selection, tables))
-    tried = sorted(tables, key=lambda table: not _has_checks(table))[:MOST_TABLES]
+    try:
+        catalog = warehouse.catalog()
+        tables = selection.tables_in(catalog, warehouse.name)
+    except MetaQaError as error:
+        catalog, tables = Catalog(()), []
+        yield _result("catalog", "fail", str(error))
+    else:
+        unread = [_result("catalog", "fail", each.message, each.table) for each in selection.unread(catalog)]
+        checked = list(filter(_has_checks, tables))
+        found = f"{counted(len(tables), 'table')}, {len(checked):,} with checks"
+        yield from unread or [_result("catalog", "pass", found)]
+        tables = list(dict.fromkeys([*checked, *tables]))
+    tried = tables[:MOST_TABLES]
     amount = counted(len(tables), "table") if len(tried) == len(tables) else f"{len(tried)} of {len(tables):,} tables"
     yield from (dry_run := _tried("dry run", partial(_dry_run, warehouse)))
     can_query = dry_run[0].status != "fail"
     if tried and can_query:
-        yield from _tried("reading", partial(_reading, warehouse, catalog(), tried, amount))
+        yield from _tried("reading", partial(_reading, warehouse, catalog, tried, amount))
     if tried:
         yield from _tried("writing", partial(_writing, source, warehouse, tried, amount), "warn")
     if can_query:
@@ -70,14 +79,6 @@ def _tried(step: str, attempt: Callable[[], list[Result]], refused: Status = "fa
         return attempt()
     except MetaQaError as error:
         return [_result(step, refused, str(error))]
-
-
-def _catalog(warehouse: Warehouse, catalog: Catalog, selection: Selection, tables: list[Table]) -> list[Result]:
-    """Adds the selected tables to `tables`."""
-    tables += selection.tables_in(catalog, warehouse.name)
-    unread = [_result("catalog", "fail", each.message, each.table) for each in selection.unread(catalog)]
-    found = f"{counted(len(tables), 'table')}, {sum(map(_has_checks, tables)):,} with checks"
-    return unread or [_result("catalog", "pass", found)]
 
 
 def _has_checks(table: Table) -> bool:

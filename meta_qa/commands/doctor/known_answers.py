@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from meta_qa.binding.checks import Check
 from meta_qa.execution.trials import Trial, Trials
-from meta_qa.results import Result, check_id
+from meta_qa.results import Result, Status, check_id
 from meta_qa.warehouse import Warehouse
 
 STEP = "operators"
 
 
 def known_answers(warehouse: Warehouse) -> list[Result]:
-    """A result for each check of the cases: `fail` for a wrong answer, and `warn` where the engine declines."""
+    """A result for each check of the cases: `fail` for a wrong answer, and `warn` if it is not supported."""
     trials = Trials(warehouse)
     found, declined = trials.of_cases()
     gaps = [_result(case, None, "warn", f"not supported here: {reason}") for case, reason in declined.items()]
@@ -31,6 +29,6 @@ def _compared(trial: Trial, found: Result) -> Result:
     return _result(trial.case, trial.check, "fail" if wrong else "pass", wrong, found.sql if wrong else None)
 
 
-def _result(case: str, check: Check | None, status: Any, message: str, query: str | None = None) -> Result:
+def _result(case: str, check: Check | None, status: Status, message: str, query: str | None = None) -> Result:
     expression, name = (check.expression, check.id) if check else (None, "")
     return Result(check_id(STEP, case, name), case, None, STEP, expression, status, message=message, sql=query)

@@ -19,11 +19,9 @@ from meta_qa.results import Status
 from meta_qa.sql.fields import field_of
 from meta_qa.warehouse import Warehouse
 
-Obstacle = tuple[Status, str]
 
-
-def obstacle(warehouse: Warehouse, denials: Collection[str], described: AnnotatedTable) -> Obstacle | None:
-    """The worst thing that keeps a scan from the real rows. `denials` are the catalog's reasons for denied columns."""
+def obstacle(warehouse: Warehouse, denials: Collection[str], described: AnnotatedTable) -> tuple[Status, str] | None:
+    """Why a scan could not read the table's real rows. `denials` are the catalog's reasons for denied columns."""
     table = described.table
     for check in described.checks:
         lacks_parent = check.name == "related_to" and not table.needs_partition_filter  # --window may supply a filter
@@ -48,7 +46,7 @@ def _hidden_from_checks(warehouse: Warehouse, described: AnnotatedTable) -> Iter
 
 
 def _hidden_in(warehouse: Warehouse, table: Table) -> Iterator[str]:
-    """Any column of a table without checks may be given one."""
+    """For a table with no checks, every column is tried, since any may be given a check later."""
     denied = [column.denied for column in table.columns if column.denied]
     select = warehouse.dialect.select([sql.integer(1) if denied else exp.Star()], table)
     yield _try(warehouse, sql.filtered(select, [_partition_filter(warehouse, table)]), [table])
