@@ -13,7 +13,7 @@ from meta_qa.commands.scan import scan
 from meta_qa.config.outputs import PathName
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
-from meta_qa.integrations.duckdb.warehouse import CONFIG, openable
+from meta_qa.integrations.duckdb.opening import CONFIG, openable
 from meta_qa.results import Run
 
 

@@ -69,6 +69,7 @@ class Engine(NamedTuple):
     store: str | Callable[[Source], Database] | None = None  # holds history
     store_url: str = ""  # the form of a store's URL, for messages
 
+    open_early: str | Callable[[Source], None] = lambda source: None  # starts on a source that is about to be read
     login_files: tuple[str, ...] = ()  # the environment variables that name files which its driver reads
     is_file: bool = False  # whether a source is one database file on this machine
     signature: bytes = b""  # the first bytes of such a file, by which a plain path is known to be one

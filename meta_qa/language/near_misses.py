@@ -126,11 +126,11 @@ def _check_clauses(text: str, start: int) -> None:
     """Refuse checks that follow a ";", or are the whole text, with no mark: `;not_null` or `;tests: not_null`."""
     for clause in _CLAUSE.finditer(text, start):
         at, name = clause.end(), ""
-        if (label := _LABEL.match(text, at)) and not _is_operator(word := label[1].lower()):
+        if clause[0].startswith(";") and (label := _LABEL.match(text, at)):
+            word = label[1].lower()
             is_check_word = word in SEVERITIES or _CHECK_WORDS.fullmatch(word)
-            if clause[0].startswith(";") and (
-                is_check_word or (label[0].rstrip().endswith(("=", ":")) and text.startswith("[", label.end()))
-            ):
+            names_a_list = label[0].rstrip().endswith(("=", ":")) and text.startswith("[", label.end())
+            if (is_check_word or names_a_list) and not _is_operator(word):  # which is slow, as it looks for plug-ins
                 at, name = label.end(), word
         if _holds_checks(text, at, name):
             severity = name if name in SEVERITIES else "assert"

@@ -8,6 +8,7 @@ ENGINE = folder_engine(
     "DuckDB",
     "writer",
     warehouse=f"{__name__}.warehouse:connect",
+    open_early=f"{__name__}.opening:open_early",
     extra="",
     is_file=True,
     exchange=ExchangeRules(

@@ -13,16 +13,17 @@ import duckdb
 from meta_qa import sql
 from meta_qa.config.outputs import note_glob, replaces_a_file
 from meta_qa.errors import MetaQaError, QueryError, TableError, broken_by_data
-from meta_qa.execution.workers import in_background
+from meta_qa.execution.shortcuts import is_small
 from meta_qa.integrations.connections import Connections, PooledWarehouse
 from meta_qa.integrations.duckdb.catalog import read_catalog, with_fields
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
 from meta_qa.integrations.duckdb.macros import builtins_first
+from meta_qa.integrations.duckdb.opening import CONFIG as CONFIG
+from meta_qa.integrations.duckdb.opening import opening
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer
 
-CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 TINY = 10_000  # rows. Up to about twice as many, optimizing a query takes longer than it saves
 _ABOUT_THE_QUERY = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
 _ABOUT_THE_TABLE = (duckdb.IOException, duckdb.PermissionException, duckdb.InterruptException, duckdb.FatalException)
@@ -32,6 +33,7 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
     dialect = DuckDBDialect()
     jobs = min(max(os.cpu_count() or 2, 2), 8)  # its queries run on this machine's cores
     is_read_only_file = False  # whose lock keeps every writer out for as long as it is open
+    may_have_macros = True  # or types of its own
 
     def __init__(self, database: duckdb.DuckDBPyConnection, name: str, access: Access) -> None:
         self.database, self.name, self.access = database, name, access
@@ -49,10 +51,14 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
         return cursor.execute(self._setup) if self._setup else cursor
 
     def catalog(self) -> Catalog:
-        if setup := self._setup or builtins_first(self.fetch):
+        if self.may_have_macros and (setup := self._setup or builtins_first(self.fetch)):
             self._setup = setup
             self.connections.close()  # those that are open already would still prefer the macros
-        return read_catalog(self.fetch)
+        catalog = read_catalog(self.fetch)
+        # DuckDB gives a small table to one thread anyway, and the others only slow down queries that run side by side.
+        if self.is_read_only_file and all(table.type == "table" and is_small(table) for table in catalog.tables):
+            self.database.execute("SET threads = 1")
+        return catalog
 
     def describe(self, query: str) -> tuple[Column, ...]:
         rows = self.fetch(f"DESCRIBE {query}").rows
@@ -97,22 +103,17 @@ def _is_tiny(table: Table) -> bool:
     return table.type == "table" and not table.query and table.rows is not None and table.rows <= TINY
 
 
-def openable(path: str) -> str:
-    if re.search("[\ud800-\udfff]", path):
-        raise MetaQaError(f"DuckDB cannot open {path}, as that path is not UTF-8. Rename it, or use a UTF-8 locale.")
-    return path
-
-
 def connect(source: Source, access: Access) -> DuckDB:
-    path = openable(os.path.abspath(source.database))
-    opening = in_background(lambda: duckdb.connect(path, read_only=not access.writable, config=CONFIG))
-    DuckDB.dialect.write(sql.count())  # loads sqlglot's writer meanwhile, which takes about as long
+    path = os.path.abspath(source.database)
+    pending = opening(path, access.writable)
+    DuckDB.dialect.write(sql.count())  # loads sqlglot's writer meanwhile
     try:
-        opened = DuckDB(opening.result(), f"duckdb:///{path}", access)
+        database, has_own_names = pending.result()
+        opened = DuckDB(database, f"duckdb:///{path}", access)
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise MetaQaError(f"cannot open {source.database}: {cause}") from None
-    opened.is_read_only_file = not access.writable
+    opened.is_read_only_file, opened.may_have_macros = not access.writable, has_own_names or access.writable
     if replaces_a_file():
         try:
             _note_files_of_views(opened)
