@@ -47,6 +47,7 @@ class DataType(NamedTuple):
     arguments: tuple[str, ...] = ()  # the sizes, labels or names of fields that were written in its brackets
     collation: str = ""
     domain: str = ""  # the name that a user gave to it
+    not_null: bool = False  # it was written with NOT NULL, as a record's field may be
     sql: str = ""  # how CREATE TABLE spells it
 
     @property
@@ -104,8 +105,10 @@ class Types:
         return element.array(*length)
 
     def _read(self, tokens: list[str], depth: int) -> DataType:
+        if [token.lower() for token in tokens[-2:]] == ["not", "null"] and depth <= _DEEPEST:
+            return self._read(tokens[:-2], depth + 1)._replace(not_null=True)
         words, bracketed, lengths, collation = _outline(tokens)
-        name = " ".join(words).removesuffix(" not null")
+        name = " ".join(words)
         if name.endswith(" array"):
             name, lengths = name.removesuffix(" array"), lengths or [()]
         arguments = tuple(" ".join(each) for each in bracketed)

@@ -1,4 +1,4 @@
-"""Small builders of sqlglot trees. Unlike sqlglot's own, they never parse text and never copy."""
+"""The builders of sqlglot trees that all queries use. Unlike sqlglot's own, they never parse text and never copy."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ Phrase = exp.Opclass
 
 
 def tree(part: Part) -> Tree:
+    """The part as a tree. SQL that is already text becomes a node that is written as it stands."""
     return exp.Var(this=part) if isinstance(part, str) else part
 
 
@@ -33,7 +34,7 @@ def quoted(name: str) -> exp.Identifier:
 
 
 def bare(name: str) -> exp.Identifier:
-    """One of our own aliases."""
+    """An unquoted name, which is only for our own aliases."""
     return exp.Identifier(this=name, quoted=False)
 
 
@@ -101,8 +102,13 @@ def is_set(value: Part) -> Tree:
     return exp.Is(this=tree(value), expression=exp.Not(this=exp.Null()))
 
 
-def among(value: Part, numbers: list[int]) -> Tree:
-    return exp.In(this=tree(value), expressions=list(map(integer, numbers)))
+def equal(left: Part, right: Part) -> Tree:
+    return exp.EQ(this=tree(left), expression=tree(right))
+
+
+def among(value: Part, items: Iterable[Tree | int]) -> Tree:
+    """The condition `value IN (items)`. A plain number stands for its literal."""
+    return exp.In(this=tree(value), expressions=[integer(item) if isinstance(item, int) else item for item in items])
 
 
 def choice(*branches: tuple[Part, Part], otherwise: Part | None = None) -> Tree:
@@ -139,15 +145,30 @@ def named(value: Part, alias: str) -> Tree:
 
 
 def own_column(alias: str) -> Tree:
+    """A column by an unquoted name: one of our aliases, or a column of a system view."""
     return exp.Column(this=bare(alias))
 
 
+def dotted(value: Tree, *names: str) -> Tree:
+    """The value followed by each of these names in quotes, as in value."a"."b"."""
+    return reduce(lambda holder, name: exp.Dot(this=holder, expression=quoted(name)), names, value)
+
+
+def table(name: str, schema: str, database: str = "") -> exp.Table:
+    return exp.Table(this=quoted(name), db=quoted(schema), catalog=quoted(database) if database else None)
+
+
+def select(values: Iterable[Part], source: Part) -> exp.Select:
+    return exp.Select(expressions=[tree(value) for value in values], from_=exp.From(this=tree(source)))
+
+
 def select_from(values: Iterable[Part], inner: Tree, alias: str = "qa_s") -> exp.Select:
-    source = exp.Subquery(this=inner, alias=exp.TableAlias(this=bare(alias)))
-    return exp.Select(expressions=[tree(value) for value in values], from_=exp.From(this=source))
+    """The values from a subquery."""
+    return select(values, exp.Subquery(this=inner, alias=exp.TableAlias(this=bare(alias))))
 
 
 def filtered(select: exp.Select, conditions: Iterable[Part | None]) -> exp.Select:
+    """The same select, with these conditions added to its WHERE clause."""
     earlier = select.args.get("where")
     if present := [each for each in (earlier and earlier.this, *conditions) if each is not None]:
         select.set("where", exp.Where(this=all_of(present)))

@@ -1,4 +1,4 @@
-"""Reads a project's tables: a few by free calls side by side, many by queries of INFORMATION_SCHEMA."""
+"""Reads a project's tables: a few by free API calls in parallel, many by queries of INFORMATION_SCHEMA."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from google.cloud.bigquery import DatasetReference
 from meta_qa.errors import Disconnected, MetaQaError, QueryError, did_you_mean
 from meta_qa.execution.workers import workers
 from meta_qa.integrations.bigquery import information_schema
-from meta_qa.integrations.bigquery.jobs import CALLS, PAGE, Jobs
+from meta_qa.integrations.bigquery.jobs import PAGE_SIZE, PARALLEL_CALLS, Jobs
 from meta_qa.integrations.bigquery.shards import Family, families
 from meta_qa.integrations.bigquery.tables import Json, prefix_of, stored_names, table_of
 from meta_qa.metadata import Catalog, Names, Table
 
 T = TypeVar("T")
 
-FEW = 50  # tables in a dataset, up to which asking for each is as quick as a query
+FEW_TABLES = 50  # in a dataset, up to which a call for each is as quick as a query
 
 
 class Listing(NamedTuple):
@@ -43,7 +43,7 @@ class CatalogReader:
         unread: dict[tuple[str, str], str] = {}
 
         def attempt(read: Callable[..., T], dataset: str, *name: str) -> T | None:
-            """One dataset or table that cannot be described does not cost the others their checks."""
+            """Read a dataset or a table. If that is refused, note why and go on, so that the others are checked."""
             try:
                 return read(project, dataset, *name)
             except Disconnected:
@@ -53,15 +53,15 @@ class CatalogReader:
                 logging.getLogger("meta_qa").warning("%s cannot be read.", ".".join((dataset, *name)))
                 return None
 
-        with workers(CALLS, self.jobs.cancelled.set) as pool:
+        with workers(PARALLEL_CALLS, self.jobs.cancelled.set) as pool:
             if dataset:
                 listings = [self._required_listing(project, dataset)]
             else:
                 listings = [*filter(None, pool.map(partial(attempt, self._listing), self._datasets(project)))]
             described = {each.dataset: pool.submit(attempt, self._description, each.dataset) for each in listings}
-            found = [self._in_bulk(listing, pool) for listing in listings]
+            found = [self._from_information_schema(listing, pool) for listing in listings]
             pending = [
-                (listing, known.get(name) or pool.submit(attempt, self.jobs.resource, listing.dataset, name))
+                (listing, known.get(name) or pool.submit(attempt, self.jobs.get_table, listing.dataset, name))
                 for listing, known in zip(listings, found, strict=True)
                 for name in listing.entries
             ]
@@ -74,28 +74,28 @@ class CatalogReader:
 
     def table(self, project: str, dataset: str, name: str) -> Table | None:
         """One table, in any letter case, or a family by its wildcard or its prefix."""
-        if resource := None if "*" in name else self.jobs.resource(project, dataset, name):
+        if "*" not in name and (resource := self.jobs.get_table(project, dataset, name)):
             return self._table(resource, {})
-        if not (listing := self._listing(project, dataset, least=1 if "*" in name else 2)):
+        if not (listing := self._listing(project, dataset, min_shards=1 if "*" in name else 2)):
             return None
         stems = {family.prefix.rstrip("_"): newest for newest, family in listing.families.items()}
         exact = Names("table", {each: each for each in listing.entries}).get(name)
         by_stem = None if exact else Names("table", stems).get(name.rstrip("*_"))
-        resource = self.jobs.resource(project, dataset, found) if (found := exact or by_stem) else None
+        resource = self.jobs.get_table(project, dataset, found) if (found := exact or by_stem) else None
         return self._table(resource, listing.families if by_stem else {}) if resource else None
 
     def shards(self, family: Table, suffixes: Sequence[str]) -> list[Table]:
         """These shards, each with its own columns. One that has been dropped since it was listed is left out."""
         names = [(family.database, family.schema, prefix_of(family) + suffix) for suffix in suffixes]
         missing = [name for name in names if name not in self._shards]
-        with workers(CALLS, lambda: None) as pool:  # a shard that cannot be described must not cancel the run
-            self._shards.update(zip(missing, pool.map(lambda name: self.jobs.resource(*name), missing), strict=True))
+        with workers(PARALLEL_CALLS, lambda: None) as pool:  # a shard that cannot be described must not cancel the run
+            self._shards.update(zip(missing, pool.map(lambda name: self.jobs.get_table(*name), missing), strict=True))
         return [table_of(resource) for name in names if (resource := self._shards[name])]
 
     def free_row_count(self, table: Table) -> int | None:
         """A count that is 0 only if the table or the family has no row, by free calls. `tables.list` gives none."""
         for name in reversed(stored_names(table)):
-            resource = self.jobs.resource(table.database, table.schema, name) or {}
+            resource = self.jobs.get_table(table.database, table.schema, name) or {}
             if "numRows" not in resource:
                 return None
             if rows := int(resource["numRows"]) + int(resource.get("streamingBuffer", {}).get("estimatedRows", 0)):
@@ -115,8 +115,8 @@ class CatalogReader:
         return self.jobs.call(self.client.get_dataset, DatasetReference(project, dataset)).description or ""
 
     def _datasets(self, project: str) -> list[str]:
-        with self.jobs.calling():
-            datasets = self.client.list_datasets(project, page_size=PAGE, **self.jobs.retrying)
+        with self.jobs.translating_errors():
+            datasets = self.client.list_datasets(project, page_size=PAGE_SIZE, **self.jobs.retries)
             return [each.dataset_id for each in datasets]
 
     def _required_listing(self, project: str, dataset: str) -> Listing:
@@ -125,19 +125,19 @@ class CatalogReader:
         hint = did_you_mean(dataset, self._datasets(project))
         raise MetaQaError(f'no dataset "{dataset}" in project {project}.{hint}')
 
-    def _listing(self, project: str, dataset: str, least: int = 2) -> Listing | None:
+    def _listing(self, project: str, dataset: str, min_shards: int = 2) -> Listing | None:
         if (entries := self.jobs.list_tables(project, dataset)) is None:
             return None
-        found = families({name: entry.get("type", "TABLE") for name, entry in entries.items()}, least)
+        found = families({name: entry.get("type", "TABLE") for name, entry in entries.items()}, min_shards)
         for family in found:
             for suffix in family.shards[:-1]:
                 del entries[family.prefix + suffix]
         return Listing(project, dataset, entries, {family.prefix + family.shards[-1]: family for family in found})
 
-    def _in_bulk(self, listing: Listing, pool: Executor) -> dict[str, Json]:
+    def _from_information_schema(self, listing: Listing, pool: Executor) -> dict[str, Json]:
         """The tables that queries of INFORMATION_SCHEMA can describe. The caller asks the API for each of the rest."""
         views = information_schema.VIEWS
-        if len(listing.entries) <= FEW or not self.jobs.can_afford(len(views)):
+        if len(listing.entries) <= FEW_TABLES or not self.jobs.can_afford(len(views)):
             return {}
 
         def rows(view: str) -> Sequence[Json]:

@@ -19,7 +19,7 @@ from meta_qa.errors import Disconnected, MetaQaError
 from meta_qa.execution.workers import workers
 from meta_qa.grouping import group_by
 from meta_qa.integrations.bigquery import information_schema
-from meta_qa.integrations.bigquery.jobs import CALLS, Jobs
+from meta_qa.integrations.bigquery.jobs import PARALLEL_CALLS, Jobs
 from meta_qa.integrations.bigquery.partitions import NULLS, UNPARTITIONED, Partitions
 from meta_qa.integrations.bigquery.tables import Json, stored_names, table_columns, table_of
 from meta_qa.metadata import Table
@@ -28,19 +28,19 @@ from meta_qa.warehouse import Contents, Partition
 
 T = TypeVar("T")
 
-MOST_TABLES = 1000  # in one query of PARTITIONS, and in one dry run
-# With any of these, rows can change and leave the metadata as it was. The second marks change data capture.
-UNTRACKED = ("streamingBuffer", "maxStaleness", "biglakeConfiguration", "tableReplicationInfo")
-LAYOUT = ("timePartitioning", "rangePartitioning", "defaultCollation")
-OPTIONS = ("description", "labels", "schema", "expirationTime", "tableConstraints")
+MAX_TABLES = 1000  # in one query of PARTITIONS, and in one dry run
+# With any of these, or a streaming buffer, rows can change and leave the metadata as it was.
+UNTRACKED = ("maxStaleness", "biglakeConfiguration", "tableReplicationInfo")  # the first marks change data capture
+LAYOUT_KEYS = ("timePartitioning", "rangePartitioning", "defaultCollation")
+OPTION_KEYS = ("description", "labels", "schema", "expirationTime", "tableConstraints")
 EXPIRY_MARGIN = timedelta(days=1)  # for the length of a scan
 
 
 def read_contents(tables: Sequence[Table], jobs: Jobs, dialect: Dialect) -> dict[Table, Contents]:
     stored = [table for table in tables if table.type == "table" and not table.query and table.first_rows is None]
-    with workers(CALLS, jobs.cancelled.set) as pool:
+    with workers(PARALLEL_CALLS, jobs.cancelled.set) as pool:
         calls = {
-            table: {name: pool.submit(_or_none, jobs.resource, table.database, table.schema, name) for name in names}
+            table: {name: pool.submit(_or_none, jobs.get_table, table.database, table.schema, name) for name in names}
             for table, names in zip(stored, map(stored_names, stored), strict=True)
         }
         resources = {table: {name: call.result() or {} for name, call in own.items()} for table, own in calls.items()}
@@ -58,10 +58,10 @@ def read_contents(tables: Sequence[Table], jobs: Jobs, dialect: Dialect) -> dict
     return {table: contents for table, contents in found.items() if contents}
 
 
-def _or_none(ask: Callable[..., T], *arguments: object) -> T | None:
-    """The answer, or None if it is refused. The scan's own queries then report what is wrong with the table."""
+def _or_none(call: Callable[..., T], *arguments: object) -> T | None:
+    """The call's result, or None if it is refused. The scan's own queries then report what is wrong with the table."""
     try:
-        return ask(*arguments)
+        return call(*arguments)
     except Disconnected:
         raise
     except MetaQaError:
@@ -73,7 +73,7 @@ def _is_tracked(resource: Json, *, may_stream: bool) -> bool:
     if resource.get("type") != "TABLE" or not {"creationTime", "lastModifiedTime", "numRows"} <= resource.keys():
         return False
     is_tagged = any(column.hidden for column in table_columns(resource))
-    return not is_tagged and resource.keys().isdisjoint(UNTRACKED[may_stream:])
+    return not is_tagged and resource.keys().isdisjoint(UNTRACKED) and (may_stream or "streamingBuffer" not in resource)
 
 
 def _is_fully_visible(resources: Mapping[str, Json], jobs: Jobs, dialect: Dialect) -> bool:
@@ -89,7 +89,7 @@ def _is_fully_visible(resources: Mapping[str, Json], jobs: Jobs, dialect: Dialec
 
 
 def _chunks(items: Sequence[str]) -> list[Sequence[str]]:
-    return [items[start : start + MOST_TABLES] for start in range(0, len(items), MOST_TABLES)]
+    return [items[start : start + MAX_TABLES] for start in range(0, len(items), MAX_TABLES)]
 
 
 def _partition_rows(project: str, dataset: str, names: Sequence[str], jobs: Jobs) -> dict[str, list[Json]]:
@@ -97,11 +97,10 @@ def _partition_rows(project: str, dataset: str, names: Sequence[str], jobs: Jobs
     if not jobs.can_afford(len(_chunks(names))):
         return {}
     columns = ("table_name", "partition_id", "total_rows", "total_logical_bytes", "last_modified_time")
-    rows: list[Json] = []
-    for chunk in _chunks(names):
-        session = [sql.named(sql.call("SESSION_USER"), "login"), sql.named(exp.CurrentTimestamp(), "taken_at")]
-        values = [*map(sql.own_column, columns), *session]
-        rows += jobs.fetch(information_schema.query(project, dataset, "PARTITIONS", chunk, values)).records()
+    session = [sql.named(sql.call("SESSION_USER"), "login"), sql.named(exp.CurrentTimestamp(), "taken_at")]
+    values = [*map(sql.own_column, columns), *session]
+    queries = (information_schema.query(project, dataset, "PARTITIONS", chunk, values) for chunk in _chunks(names))
+    rows = [row for query in queries for row in jobs.fetch(query).records()]
     return group_by(rows, lambda row: row["table_name"])
 
 
@@ -119,13 +118,10 @@ def _contents(
         return None
     taken_at: datetime = rows[0]["taken_at"]
     if table.shards:
-        partitioning = Partitions(table, newest, table.shards, dialect)
-        partitions = {
-            suffix: _partition(listed.get(name, []), partitioning.period(suffix), _definition(resource))
-            for suffix, (name, resource) in zip(table.shards, resources.items(), strict=True)
-        }
-        for suffix, resource in zip(table.shards, resources.values(), strict=True):
-            if "streamingBuffer" in resource or _lifetime(resource):
+        partitioning, partitions = Partitions(table, newest, table.shards, dialect), {}
+        for suffix, (name, resource) in zip(table.shards, resources.items(), strict=True):
+            partitions[suffix] = _partition(listed.get(name, []), partitioning.period(suffix), _definition(resource))
+            if "streamingBuffer" in resource or _expiration(resource):
                 partitions[suffix] = partitions[suffix]._replace(fingerprint="")
     elif table.partitioned_by:
         by_name = group_by(rows, lambda row: row["partition_id"] or "")
@@ -137,8 +133,8 @@ def _contents(
         partitioning = Partitions(table, newest, names, dialect)
         partitions = {name: _partition(by_name[name], partitioning.period(name)) for name in names}
         # An expired partition leaves queries at once, and the metadata days later.
-        for name, each in partitions.items() if (lifetime := _lifetime(newest)) else ():
-            if each.period is None or taken_at + EXPIRY_MARGIN - each.period[0] >= lifetime:
+        for name, each in partitions.items() if (expiration := _expiration(newest)) else ():
+            if each.period is None or taken_at + EXPIRY_MARGIN - each.period[0] >= expiration:
                 partitions[name] = each._replace(fingerprint="")
     else:
         partitions = {"": _partition(rows, None)}
@@ -148,12 +144,12 @@ def _contents(
         taken_at,
         _digest(rows[0]["login"], None if table.shards else _definition(newest)),
         _digest([each["lastModifiedTime"] for each in resources.values()]),
-        _digest([[each.get(key) for key in OPTIONS] for each in resources.values()]),
+        _digest([[each.get(key) for key in OPTION_KEYS] for each in resources.values()]),
     )
 
 
 def _partition(rows: Sequence[Json], period: tuple[datetime, datetime] | None, *more: object) -> Partition:
-    """A deletion may leave a partition's time as it was, so rows and bytes count too."""
+    """A partition with its fingerprint. A deletion may leave its time as it was, so rows and bytes count too."""
     facts = [[row[key] for key in ("last_modified_time", "total_rows", "total_logical_bytes")] for row in rows]
     is_known = all(None not in each for each in facts)
     fingerprint = _digest(sorted(map(str, facts)), *more) if is_known else ""
@@ -162,10 +158,10 @@ def _partition(rows: Sequence[Json], period: tuple[datetime, datetime] | None, *
 
 def _definition(resource: Json) -> object:
     columns = [(each.path, each.type) for each in table_columns(resource)]
-    return resource["creationTime"], columns, [resource.get(key) for key in LAYOUT]
+    return resource["creationTime"], columns, [resource.get(key) for key in LAYOUT_KEYS]
 
 
-def _lifetime(resource: Json) -> timedelta:
+def _expiration(resource: Json) -> timedelta:
     """How long a partition is kept, or 0 if that is for ever."""
     return timedelta(milliseconds=int(resource.get("timePartitioning", {}).get("expirationMs") or 0))
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 EXACT_TYPES = (("NUMERIC", 29, 9), ("BIGNUMERIC", 38, 38))  # with their digits before and after the point
 PERIODS = ("YEAR", "MONTH", "DAY", "HOUR")
-KEPT_AS_TEXT = TIMES | {Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME}  # kinds whose values are equal if their texts are
+TEXT_KEYS = TIMES | {Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME}  # kinds whose values are equal if their texts are
 
 
 class BigQueryDialect(Dialect):
@@ -46,7 +46,7 @@ class BigQueryDialect(Dialect):
 
     def write(self, tree: Tree, *, pretty: bool = False) -> Sql:
         write = partial(super().write, pretty=pretty)
-        return self.families.written(tree, write) if self.families and self.families.known else write(tree)
+        return self.families.write(tree, write) if self.families and self.families.known else write(tree)
 
     def combine(self, selects: Sequence[exp.Select], *, pretty: bool = False) -> str:
         """One statement, which bills a column once however many of its selects read it."""
@@ -56,8 +56,9 @@ class BigQueryDialect(Dialect):
         for select in selects:
             select.set("expressions", [sql.named(value, f"qa_{next(numbers)}") for value in select.expressions])
         first, *others = (exp.Subquery(this=select) for select in selects)
-        joins = [exp.Join(this=other, kind="CROSS") for other in others]
-        return self.write(exp.Select(expressions=[exp.Star()], from_=exp.From(this=first), joins=joins), pretty=pretty)
+        combined = sql.select([exp.Star()], first)
+        combined.set("joins", [exp.Join(this=other, kind="CROSS") for other in others])
+        return self.write(combined, pretty=pretty)
 
     def nested(self, select: exp.Select) -> exp.Select:
         select.set("expressions", [sql.named(value, f"qa_v{n}") for n, value in enumerate(select.expressions)])
@@ -78,7 +79,7 @@ class BigQueryDialect(Dialect):
         # events_* also matches events_intraday_20270101.
         suffix = Field(SUFFIX.path, SUFFIX.type, SUFFIX.kind, alias=alias)
         span = exp.Between(this=suffix.sql, low=sql.text(table.shards[0]), high=sql.text(table.shards[-1]))
-        return sql.filtered(select, [span, exp.EQ(this=sql.call("LENGTH", suffix.sql), expression=sql.integer(8))])
+        return sql.filtered(select, [span, sql.equal(sql.call("LENGTH", suffix.sql), sql.integer(8))])
 
     def unnest(self, array: Tree, alias: str) -> Tree:
         return sql.named(sql.call("UNNEST", array), alias)
@@ -107,7 +108,7 @@ class BigQueryDialect(Dialect):
             return sql.call("REVERSE", field.sql)
         if field.kind is Kind.FLOAT:  # PARTITION BY takes no float. Adding 0 makes one value of 0 and -0.
             return sql.cast(exp.Add(this=field.sql, expression=sql.integer(0)), "STRING")
-        return sql.cast(field.sql, "STRING") if field.kind in KEPT_AS_TEXT else field.sql
+        return sql.cast(field.sql, "STRING") if field.kind in TEXT_KEYS else field.sql
 
     def pair(self, left: Field, right: Field) -> tuple[Tree, Tree]:
         if left.kind in TIMES and (left.kind is not right.kind or SUFFIX.type in (left.type, right.type)):
@@ -116,7 +117,7 @@ class BigQueryDialect(Dialect):
 
     def joined(self, child: Field, parent: Field) -> Tree:
         if child.kind is parent.kind and child.kind is not Kind.FLOAT and SUFFIX.type not in (child.type, parent.type):
-            return exp.EQ(this=self.key(parent), expression=self.key(child))
+            return sql.equal(self.key(parent), self.key(child))
         return super().joined(child, parent)
 
     def shown(self, field: Field) -> Tree:

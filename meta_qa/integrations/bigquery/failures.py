@@ -8,6 +8,7 @@ from google.api_core.exceptions import GoogleAPICallError, GoogleAPIError, Retry
 from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError, TransportError
 
 from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError, broken_by_data
+from meta_qa.integrations.failures import first_line
 
 # External tables over Google Sheets need Drive.
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/drive.readonly"]
@@ -15,10 +16,10 @@ CLIENT_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)  # those of `requests
 NETWORK_ERRORS = (OSError, TransportError)
 TRANSIENT = re.compile(r"(job)?(rateLimitExceeded|backendError|internalError)|badGateway", re.IGNORECASE)
 BAD_SHARD = re.compile(r"\w+ cannot be queried through prefix|Wildcard matched|Cannot read ([\w-]+ )?field (of type|')")
-OF_WILDCARDS = re.compile(r"wildcard|through prefix", re.IGNORECASE)
+ABOUT_WILDCARDS = re.compile(r"wildcard|through prefix", re.IGNORECASE)
 DRIVE = re.compile(r"Drive credentials|access Google Drive|read the spreadsheet\. Error code: PERMISSION_DENIED")
-NOISE = re.compile(r"^[A-Z]+ https?://\S+ | (at \[|\[at )\d+:\d+\]")
-DATA_FAULTS = re.compile(r"division by zero|\w+ overflow|bad \w+ value|invalid \w+", re.IGNORECASE)
+URL_OR_POSITION = re.compile(r"^[A-Z]+ https?://\S+ | (at \[|\[at )\d+:\d+\]")
+BAD_VALUE = re.compile(r"division by zero|\w+ overflow|bad \w+ value|invalid \w+", re.IGNORECASE)
 SCOPED_LOGIN = f"`gcloud auth application-default login --scopes={','.join(SCOPES)}`"
 
 
@@ -27,8 +28,12 @@ class WildcardError(QueryError):
 
 
 def reason_of(error: BaseException) -> str:
+    return _detail(error, "reason")
+
+
+def _detail(error: BaseException, key: str) -> str:
     details = getattr(error, "errors", None)
-    return str(details[0].get("reason", "")) if details and isinstance(details[0], dict) else ""
+    return str(details[0].get(key) or "") if details and isinstance(details[0], dict) else ""
 
 
 def is_transient(error: BaseException) -> bool:
@@ -38,7 +43,7 @@ def is_transient(error: BaseException) -> bool:
     return code in (429, 502, 503, 504) or bool(TRANSIENT.fullmatch(reason) if reason else code == 500)
 
 
-def login_failure(error: BaseException) -> Disconnected:
+def login_error(error: BaseException) -> Disconnected:
     if isinstance(error, DefaultCredentialsError) and "credentials were not found" in str(error):
         cause = "no credentials were found"
     elif isinstance(error, DefaultCredentialsError):
@@ -53,13 +58,13 @@ def login_failure(error: BaseException) -> Disconnected:
     )
 
 
-def failure(error: BaseException, *, has_read: bool = False) -> MetaQaError:
+def our_error(error: BaseException, *, has_read: bool = False) -> MetaQaError:
     """Our error for the client's. Once a query `has_read` rows, BigQuery's message may quote one of them."""
     if isinstance(error, RetryError):
         error = error.cause
     code, reason, message = getattr(error, "code", 0), reason_of(error), message_of(error)
     if isinstance(error, GoogleAuthError) or code == 401:
-        return login_failure(error)
+        return login_error(error)
     if not isinstance(error, GoogleAPICallError):
         return Disconnected(f"cannot reach BigQuery ({type(error).__name__}). Check the network and any proxy.")
     if is_transient(error):
@@ -88,18 +93,16 @@ def failure(error: BaseException, *, has_read: bool = False) -> MetaQaError:
             f"{message}. Add @window=3 with that column as @time_column, or a @where that holds it against a constant "
             "(target_where= for the target of related_to)."
         )
-    if BAD_SHARD.match(message) or OF_WILDCARDS.search(message):
+    if BAD_SHARD.match(message) or ABOUT_WILDCARDS.search(message):
         cause = "BigQuery refused the wildcard" if has_read and not BAD_SHARD.match(message) else message
         return WildcardError(f"{cause}. Add a @window of at most 1,000 days, so that its shards can be read by name.")
     if has_read:
-        kind = DATA_FAULTS.match(message)
+        kind = BAD_VALUE.match(message)
         return broken_by_data(kind[0].lower() if kind else "a bad value")
     return QueryError(f"{message}.")
 
 
 def message_of(error: BaseException) -> str:
     """One line, without the request's URL or a position in SQL that the user has not seen."""
-    details = getattr(error, "errors", None)
-    own = details[0].get("message") if details and isinstance(details[0], dict) else None
-    text = str(own or getattr(error, "message", None) or next(iter(error.args), ""))
-    return NOISE.sub("", text.strip().partition("\n")[0]).rstrip(". ")[:500]
+    text = _detail(error, "message") or getattr(error, "message", None) or next(iter(error.args), "")
+    return URL_OR_POSITION.sub("", first_line(text)).rstrip(". ")[:500]

@@ -1,17 +1,18 @@
-"""The schemas of many tables by a few queries, in the JSON that the API gives for one table at a time."""
+"""Describes many tables by a few queries of INFORMATION_SCHEMA, in the JSON that the API gives for one table."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.integrations.bigquery.tables import Json
+from meta_qa.integrations.bigquery.types import TYPES
+from meta_qa.metadata import Kind
 
 # Google adds columns to COLUMN_FIELD_PATHS as it adds ways to mask, so we take whichever it has.
 VIEWS = {
@@ -21,18 +22,15 @@ VIEWS = {
     "KEY_COLUMN_USAGE": ("table_name", "constraint_name", "column_name", "ordinal_position"),
     "CONSTRAINT_COLUMN_USAGE": ("table_schema", "table_name", "constraint_name", "column_name"),
 }
-TYPE_PARTS = re.compile(r"`[^`]*`|'(?:\\.|[^'\\])*'|\"(?:\\.|[^\"\\])*\"|[<>(),]|[^`'\"<>(),]+")
+SIZE_KEYS = {Kind.TEXT: ("maxLength",), Kind.BYTES: ("maxLength",), Kind.DECIMAL: ("precision", "scale")}
 
 
 def query(project: str, dataset: str, view: str, names: Iterable[str], values: Sequence[sql.Tree] = ()) -> str:
     """The query for one view's rows about these tables. Naming them leaves out a family's older shards."""
-    source = exp.Table(
-        this=exp.Var(this=f"INFORMATION_SCHEMA.{view}"), db=sql.quoted(dataset), catalog=sql.quoted(project)
-    )
-    select = exp.Select(
-        expressions=[*(values or map(sql.own_column, VIEWS[view]))] or [exp.Star()], from_=exp.From(this=source)
-    )
-    wanted = exp.In(this=sql.own_column("table_name"), expressions=[*map(sql.text, names)])
+    source = sql.table(view, dataset, project)
+    source.set("this", exp.Var(this=f"INFORMATION_SCHEMA.{view}"))
+    select = sql.select([*(values or map(sql.own_column, VIEWS[view]))] or [exp.Star()], source)
+    wanted = sql.among(sql.own_column("table_name"), map(sql.text, names))
     return sql.filtered(select, [wanted]).sql("bigquery", copy=False)
 
 
@@ -51,13 +49,13 @@ def completed(listed: Mapping[str, Json], views: Mapping[str, Sequence[Json]]) -
     parents = {row["constraint_name"]: row for row in usage if widths[row["constraint_name"]] == 1}
     resources = {}
     for name, entry in listed.items():
-        with suppress(KeyError, SyntaxError, ValueError):  # it changed between the queries, or is spelt in a new way
-            if rows[name]["COLUMNS"] and not _needs_own_call(entry):
+        with suppress(KeyError, SyntaxError, ValueError):  # it changed between the queries, or has an unknown form
+            if rows[name]["COLUMNS"] and not _needs_api_call(entry):
                 resources[name] = entry | _described(rows[name], parents)
     return resources
 
 
-def _needs_own_call(entry: Json) -> bool:
+def _needs_api_call(entry: Json) -> bool:
     """Only `tables.get` gives an external table's hive keys, or the streaming buffer that ingestion times depend on."""
     return entry.get("type") == "EXTERNAL" or ("timePartitioning" in entry and "field" not in entry["timePartitioning"])
 
@@ -90,34 +88,20 @@ def _unquoted(literal: str) -> str:
 
 
 def _field(name: str, path: str, is_required: bool, paths: Mapping[str, Json]) -> Json:
+    """The API's JSON for a column or a field. Only its type gives the order of the fields inside it."""
     row = paths[path]
-    spelt = row["data_type"].removeprefix("ARRAY<")
-    type_ = re.split(r"\W", spelt, maxsplit=1)[0]
-    members = _members(spelt) if type_ == "STRUCT" else ()
-    sizes = re.match(r"\w+\((\d+)(?:, ?(\d+))?\)", spelt)
-    keys = ("precision", "scale") if type_.endswith("NUMERIC") else ("maxLength",)
+    parsed = TYPES.parse(row["data_type"])
+    value = parsed.element or parsed
+    members = zip(value.arguments, value.members, strict=True) if value.kind is Kind.STRUCT else ()
     return {
         "name": name,
-        "type": type_,
-        **dict(zip(keys, sizes.groups() if sizes else (), strict=False)),
-        "mode": "REPEATED" if spelt != row["data_type"] else "REQUIRED" if is_required else "NULLABLE",
+        "type": value.name,
+        **dict(zip(SIZE_KEYS.get(value.kind, ()), value.arguments, strict=False)),
+        "mode": "REPEATED" if parsed.element else "REQUIRED" if is_required else "NULLABLE",
         "description": row["description"],
         "collation": None if row.get("collation_name") == "NULL" else row.get("collation_name"),
         "policyTags": {"names": row.get("policy_tags")},
         "dataPolicies": row.get("data_policies"),
         "dataGovernanceTagsInfo": {"dataGovernanceTags": row.get("data_governance_tags")},
-        "fields": [_field(member, f"{path}.{member}", required, paths) for member, required in members],
+        "fields": [_field(member, f"{path}.{member}", inner.not_null, paths) for member, (_, inner) in members],
     }
-
-
-def _members(struct: str) -> Iterator[tuple[str, bool]]:
-    """The name of each field in `STRUCT<a INT64 NOT NULL, ...>`, in order, and whether it is required."""
-    depth, member = 0, ""
-    for part in TYPE_PARTS.findall(struct):
-        if depth == 1 and part in (",", ">"):
-            member = member.strip()
-            yield member.split("`")[1] if member[:1] == "`" else member.partition(" ")[0], member.endswith("NOT NULL")
-            member = ""
-        elif depth == 1:
-            member += part
-        depth += (part in ("<", "(")) - (part in (">", ")"))

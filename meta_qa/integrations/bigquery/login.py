@@ -15,7 +15,7 @@ from google.cloud import bigquery
 from google.oauth2 import service_account
 
 from meta_qa.errors import MetaQaError, did_you_mean
-from meta_qa.integrations.bigquery.failures import SCOPES, login_failure
+from meta_qa.integrations.bigquery.failures import SCOPES, login_error
 from meta_qa.sources import Source
 from meta_qa.text.wording import listed
 
@@ -48,7 +48,7 @@ def _fresh_credentials(source: Source) -> Credentials:
         credentials = credentials_for(source)
         credentials.refresh(Request())
     except exceptions.GoogleAuthError as error:
-        raise login_failure(error) from None
+        raise login_error(error) from None
     return credentials  # type: ignore[no-any-return]
 
 

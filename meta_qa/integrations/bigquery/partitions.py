@@ -17,9 +17,9 @@ from meta_qa.sql.fields import field_of
 
 NULLS, UNPARTITIONED = "__NULL__", "__UNPARTITIONED__"  # the second has the values that lie outside every partition
 FORMATS = {"YEAR": "%Y", "MONTH": "%Y%m", "DAY": "%Y%m%d", "HOUR": "%Y%m%d%H"}
-LONGEST = {"YEAR": 366 * 24, "MONTH": 31 * 24, "DAY": 24, "HOUR": 1}  # hours
+MAX_HOURS = {"YEAR": 366 * 24, "MONTH": 31 * 24, "DAY": 24, "HOUR": 1}  # in a partition of each unit
 FIRST, END = datetime(1960, 1, 1, tzinfo=UTC), datetime(2160, 1, 1, tzinfo=UTC)  # of the times that have partitions
-MOST_RANGES = 100  # in one filter
+MAX_RANGES = 100  # in one filter
 
 
 class Partitions:
@@ -34,10 +34,11 @@ class Partitions:
         self.ordered = sorted((name for name in names if name not in (NULLS, UNPARTITIONED)), key=int)
 
     def period(self, name: str) -> tuple[datetime, datetime] | None:
+        """From the start of a partition up to its end, if it is one of time."""
         if self.step or name in (NULLS, UNPARTITIONED):
             return None
         start = self._start(name)
-        return start, self._start((start + timedelta(hours=LONGEST[self.unit])).strftime(FORMATS[self.unit]))
+        return start, self._start((start + timedelta(hours=MAX_HOURS[self.unit])).strftime(FORMATS[self.unit]))
 
     def name_of_row(self) -> Sql:
         value = self.field.sql
@@ -55,7 +56,7 @@ class Partitions:
         """A range for each run of adjacent partitions, as only constant bounds on the bare column are sure to prune."""
         positions = [position for position, name in enumerate(self.ordered) if name in names]
         gaps = [(before, after) for before, after in pairwise(positions) if after > before + 1]
-        gaps = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[: MOST_RANGES - 1])
+        gaps = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[: MAX_RANGES - 1])
         ends = [*positions[:1], *(position for gap in gaps for position in gap), *positions[-1:]]
         ranges = [self._range(self.ordered[low : high + 1]) for low, high in zip(ends[::2], ends[1::2], strict=True)]
         ranges += [self._is_unpartitioned()] if UNPARTITIONED in names else []

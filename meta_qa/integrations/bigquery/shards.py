@@ -17,8 +17,8 @@ class Family(NamedTuple):
     is_ambiguous: bool  # its wildcard also matches a view, or a table that may have other columns
 
 
-def families(types: Mapping[str, str], least: int = 2) -> list[Family]:
-    """The families among tables, given the API's type of each by name. It takes `least` shards to make one."""
+def families(types: Mapping[str, str], min_shards: int = 2) -> list[Family]:
+    """The families among tables, given the API's type of each by name. It takes `min_shards` to make one."""
     days: dict[str, list[str]] = {}
     undated = []
     for name, type_ in types.items():
@@ -33,7 +33,9 @@ def families(types: Mapping[str, str], least: int = 2) -> list[Family]:
         return any(name.startswith(prefix) for name in (*undated, *other_prefixes))
 
     return [
-        Family(prefix, sorted(shards), is_ambiguous(prefix)) for prefix, shards in days.items() if len(shards) >= least
+        Family(prefix, sorted(shards), is_ambiguous(prefix))
+        for prefix, shards in days.items()
+        if len(shards) >= min_shards
     ]
 
 

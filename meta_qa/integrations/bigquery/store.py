@@ -20,11 +20,15 @@ from meta_qa.integrations.stores import Database
 from meta_qa.sources import Source
 
 TYPES = {"text": "STRING", "integer": "INT64", "float": "FLOAT64", "time": "TIMESTAMP"}
-PATIENCE = 60  # seconds for which a request is tried again. The client's own ten minutes would hold up the report
-RETRY = bigquery.DEFAULT_RETRY.with_timeout(PATIENCE)
-RETRY_JOB = DEFAULT_JOB_RETRY.with_timeout(PATIENCE)
-QUERY_LIMITS: dict[str, Any] = {"api_timeout": PATIENCE, "wait_timeout": 10 * PATIENCE, "job_retry": RETRY_JOB}
-ATTEMPTS = 3  # of a transaction that is aborted by a concurrent one
+RETRY_SECONDS = 60  # seconds for which a request is tried again. The client's own ten minutes would hold up the report
+RETRY = bigquery.DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
+RETRY_JOB = DEFAULT_JOB_RETRY.with_timeout(RETRY_SECONDS)
+QUERY_LIMITS: dict[str, Any] = {
+    "api_timeout": RETRY_SECONDS,
+    "wait_timeout": 10 * RETRY_SECONDS,
+    "job_retry": RETRY_JOB,
+}
+MAX_ATTEMPTS = 3  # of a transaction that is aborted by a concurrent one
 
 
 class BigQueryStore(Database):
@@ -40,7 +44,7 @@ class BigQueryStore(Database):
     def has_table(self, name: str) -> bool:
         with self.explained():
             try:
-                return bool(self.client.get_table(self.dataset.table(name), retry=RETRY, timeout=PATIENCE))
+                return bool(self.client.get_table(self.dataset.table(name), retry=RETRY, timeout=RETRY_SECONDS))
             except NotFound:
                 return False
 
@@ -49,11 +53,11 @@ class BigQueryStore(Database):
         table = bigquery.Table(self.dataset.table(name), schema)
         table.clustering_fields = key.split(", ")
         with self.explained():
-            table = self.client.create_table(table, exists_ok=True, retry=RETRY, timeout=PATIENCE)
+            table = self.client.create_table(table, exists_ok=True, retry=RETRY, timeout=RETRY_SECONDS)
             present = {field.name for field in table.schema}
-            if lacking := [field for field in schema if field.name not in present]:
-                table.schema = [*table.schema, *lacking]
-                self.client.update_table(table, ["schema"], retry=RETRY, timeout=PATIENCE)
+            if missing := [field for field in schema if field.name not in present]:
+                table.schema = [*table.schema, *missing]
+                self.client.update_table(table, ["schema"], retry=RETRY, timeout=RETRY_SECONDS)
 
     def rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
         numbers = count()
@@ -70,12 +74,12 @@ class BigQueryStore(Database):
         yield
         script = ";\n".join(["BEGIN TRANSACTION", *(text for text, _ in self._script), "COMMIT TRANSACTION"])
         values = [value for _, own in self._script for value in own]
-        for attempt in range(1, ATTEMPTS + 1) if self._script else ():
+        for attempt in range(1, MAX_ATTEMPTS + 1) if self._script else ():
             try:
                 self.rows(script, *values)
                 return
             except MetaQaError as error:
-                if "concurrent update" not in str(error) or attempt == ATTEMPTS:
+                if "concurrent update" not in str(error) or attempt == MAX_ATTEMPTS:
                     raise
 
     def change(self, statement: str, *values: Any) -> None:

@@ -13,10 +13,9 @@ from meta_qa.metadata import TIMES, Column, Kind, Table
 
 Json: TypeAlias = dict[str, Any]
 
-SPELLINGS = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+LEGACY_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
 TABLE_TYPES = {"VIEW": "view", "MATERIALIZED_VIEW": "materialized view", "EXTERNAL": "external table"}
-OWN_LABELS = ("qa_status", "qa_last_scan")  # which `publish` writes
-COLLATED = " COLLATE "
+STATUS, LAST_SCAN = "qa_status", "qa_last_scan"  # the labels that `publish` writes
 
 # A shard's suffix is text, but checks read it as a date.
 SUFFIX = Column(("_TABLE_SUFFIX",), "STRING as YYYYMMDD", Kind.DATE)
@@ -38,16 +37,16 @@ def table_of(resource: Json, shards: Sequence[str] = ()) -> Table:
     if hive_keys:
         partitioned_by, is_required = hive_keys[0].name, is_required and len(hive_keys) == 1
     clustered_by = (*resource.get("clustering", {}).get("fields", ()), *(column.name for column in hive_keys[1:]))
-    spelt = {column.name.casefold(): column.name for column in columns + pseudo_columns}
-    partitioned_by = spelt.get(partitioned_by.casefold(), "")
+    exact_names = {column.name.casefold(): column.name for column in columns + pseudo_columns}
+    partitioned_by = exact_names.get(partitioned_by.casefold(), "")
     is_counted = "numRows" in resource and resource.get("type") not in TABLE_TYPES and not shards
     found, name = Assembler(), reference["tableId"]
     found.columns[name] += columns
     found.primary_keys[name] = keys.get("primaryKey", {}).get("columns", ())
     for key in keys.get("foreignKeys", ()):
         pairs = key["columnReferences"]
-        own, theirs = [pair["referencingColumn"] for pair in pairs], [pair["referencedColumn"] for pair in pairs]
-        found.add_foreign_key(name, own, "{datasetId}.{tableId}".format_map(key["referencedTable"]), theirs)
+        children, parents = [pair["referencingColumn"] for pair in pairs], [pair["referencedColumn"] for pair in pairs]
+        found.add_foreign_key(name, children, "{datasetId}.{tableId}".format_map(key["referencedTable"]), parents)
     return found.table(
         name,
         reference["datasetId"],
@@ -57,7 +56,7 @@ def table_of(resource: Json, shards: Sequence[str] = ()) -> Table:
         database=reference["projectId"],
         rows=int(resource["numRows"]) if is_counted else None,
         size=int(resource["numBytes"]) if is_counted and "numBytes" in resource else None,
-        labels={key: value for key, value in (resource.get("labels") or {}).items() if key not in OWN_LABELS},
+        labels={key: value for key, value in (resource.get("labels") or {}).items() if key not in (STATUS, LAST_SCAN)},
         partitioned_by=SUFFIX.name if shards else partitioned_by,
         clustered_by=(*clustered_by, *([partitioned_by] if shards else ())),
         needs_partition_filter=is_required and bool(partitioned_by) and not shards,
@@ -69,11 +68,6 @@ def table_of(resource: Json, shards: Sequence[str] = ()) -> Table:
 def stored_names(table: Table) -> list[str]:
     """The names of a family's shards, oldest first, or a plain table's own."""
     return [prefix_of(table) + suffix for suffix in table.shards] or [table.name]
-
-
-def newest_shard(table: Table) -> str:
-    """The name of the table that holds a family's descriptions, or a plain table's own."""
-    return prefix_of(table) + table.shards[-1] if table.shards else table.name
 
 
 def prefix_of(family: Table) -> str:
@@ -94,23 +88,26 @@ def has_policy(field: Json) -> bool:
 def columns_of(fields: Sequence[Json], parent: tuple[str, ...] = ()) -> Iterator[Column]:
     for field in fields:
         path, mode = (*parent, field["name"]), (field.get("mode") or "").upper()
-        name = SPELLINGS.get(field["type"].upper(), field["type"].upper())
+        name = LEGACY_TYPES.get(field["type"].upper(), field["type"].upper())
         if sizes := field.get("maxLength") or field.get("precision"):
             name = f"{name}({sizes})" if field.get("scale") is None else f"{name}({sizes}, {field['scale']})"
-        spelt = f"{name}{COLLATED}'{field['collation']}'" if field.get("collation") else name
-        spelt = f"ARRAY<{spelt}>" if mode == "REPEATED" else spelt
-        parsed = TYPES.parse(spelt)
+        type_name = f"{name} COLLATE '{field['collation']}'" if field.get("collation") else name
+        type_name = f"ARRAY<{type_name}>" if mode == "REPEATED" else type_name
+        parsed = TYPES.parse(type_name)
         hidden = f'"{".".join(path)}" has a policy tag or data policy, which may mask it' if has_policy(field) else ""
         description, is_array = field.get("description") or "", mode == "REPEATED"
-        yield Column(path, spelt, parsed.kind, description, mode != "REQUIRED", is_array, hidden, parsed=parsed)
+        yield Column(path, type_name, parsed.kind, description, mode != "REQUIRED", is_array, hidden, parsed=parsed)
         if members := field.get("fields"):
             yield from columns_of(members, path)
 
 
 def _partitioning(resource: Json) -> tuple[str, tuple[Column, ...]]:
+    """The name of the partition column, and the pseudo-columns of a table that is partitioned by ingestion time."""
     scheme = resource.get("timePartitioning") or resource.get("rangePartitioning")
-    if not scheme or scheme.get("field"):
-        return scheme["field"] if scheme else "", ()
+    if not scheme:
+        return "", ()
+    if scheme.get("field"):
+        return scheme["field"], ()
     period = scheme.get("type", "DAY")
     columns = [Column(("_PARTITIONTIME",), BY_PERIOD + period, Kind.TIMESTAMPTZ)]
     columns += [Column(("_PARTITIONDATE",), "DATE", Kind.DATE)] if period == "DAY" else []

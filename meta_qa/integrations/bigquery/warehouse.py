@@ -95,7 +95,7 @@ class BigQuery(Warehouse):
             return "a row access policy may hide rows"
         if query not in self.queries.masked:
             return ""
-        # Where the catalog shows which columns can be masked, the checks of the others stand.
+        # Where the catalog shows which columns can be masked, the checks of the other columns can be trusted.
         is_explained = tags_explain(query, tables, self.queries, self.dialect)
         return "" if is_explained else "a column that its query reads is masked"
 

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 import meta_qa as library
 from meta_qa.integrations import connect
 from meta_qa.integrations.bigquery import catalog, information_schema, jobs, login, shards
-from meta_qa.integrations.bigquery.tables import newest_shard, table_of
+from meta_qa.integrations.bigquery.tables import stored_names, table_of
 from meta_qa.metadata import ForeignKey, Kind
 from meta_qa.sources import resolve
 from meta_qa.warehouse import Access
@@ -34,7 +34,7 @@ CHECKED = [field("a", "INTEGER", "not_null")]
 @pytest.fixture
 def source(bigquery, monkeypatch):
     """A dataset with one sound table, on a service that is not waited for long."""
-    monkeypatch.setattr(jobs, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(jobs, "FIRST_RETRY_DELAY", 0.01)
     bigquery.add_table("qa.t", CHECKED, [[1]])
     return f"bigquery://{bigquery.project}/qa"
 
@@ -89,7 +89,7 @@ def test_real_schemas_are_linted_planned_scanned_and_documented(bigquery, sample
     status, results = scanned(source, "--annotations", "checks.yaml")
     assert (status, [r["status"] for r in results[::2]]) == (0, ["pass"] * len(schemas))
     assert {r["status"] for r in results[1::2]} == {"warn", "empty"}
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     bigquery.requests.clear()
     assert {name: facts(t) for name, t in tables_of(source)[0].items()} == {n: facts(t) for n, t in singly.items()}
     assert table_gets(bigquery) == []
@@ -119,12 +119,13 @@ def test_queries_and_single_calls_give_the_same_catalog_in_pages(bigquery, monke
     singly, cost = tables_of(source)
     assert (cost, "events_20261231" in table_gets(bigquery)) == (0, False)
     family = singly["other.events_*"]
-    assert (family.description, newest_shard(family), family.database) == ("events_20270101",) * 2 + (bigquery.project,)
+    assert family.description == stored_names(family)[-1] == "events_20270101"
+    assert family.database == bigquery.project
     assert singly["qa.linked"].foreign_keys == (ForeignKey(("a",), "qa.keyed", ("a",)),)
     assert (singly["qa.keyed"].description, singly["qa.v"].type) == (prose, "view")
     assert (singly["qa.log"].partitioned_by, singly["qa.log"].needs_partition_filter) == ("_PARTITIONTIME", True)
 
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     bigquery.requests.clear()
     bigquery.page_size = 3
     in_bulk, cost = tables_of(source)
@@ -134,7 +135,7 @@ def test_queries_and_single_calls_give_the_same_catalog_in_pages(bigquery, monke
 
 @pytest.mark.parametrize("obstacle", ["permission", "budget"])
 def test_without_its_queries_the_catalog_is_read_table_by_table(bigquery, source, monkeypatch, obstacle):
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     if obstacle == "permission":
         bigquery.fail("INFORMATION_SCHEMA", 403, math.inf)
     tables, cost = tables_of(source, max_bytes=100 * 2**20 if obstacle == "budget" else None)
@@ -208,7 +209,7 @@ def test_a_job_that_hit_a_rate_limit_is_run_again(bigquery, source):
 
 @pytest.mark.parametrize(("status", "words"), [(403, "dataViewer"), (404, "notFound"), (503, "stayed busy")])
 def test_a_table_that_cannot_be_queried_costs_only_its_checks(bigquery, source, monkeypatch, status, words):
-    monkeypatch.setattr(jobs, "PATIENCE", 0.05)
+    monkeypatch.setattr(jobs, "RETRY_SECONDS", 0.05)
     bigquery.add_table("qa.bad", [field("a", "INTEGER", "not_null, not_duplicates")], [[1]])
     bigquery.fail("POST .*`bad`", status, math.inf)
     exit_code, results = scanned(source)

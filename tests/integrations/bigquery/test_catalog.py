@@ -44,7 +44,7 @@ def test_a_thousand_tables_and_a_thousand_shards_take_a_few_calls(bigquery):
 
 
 def test_only_a_foreign_key_of_several_columns_costs_a_call(bigquery, monkeypatch):
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     names = ["parent", "single", "double"]
     for name in names:
         bigquery.add_table(f"qa.{name}", CHECKED)
@@ -62,7 +62,7 @@ def test_only_a_foreign_key_of_several_columns_costs_a_call(bigquery, monkeypatc
 
 @pytest.mark.parametrize("lack", ["rows", "columns", "views"])
 def test_an_endpoint_with_no_true_information_schema_is_read_table_by_table(bigquery, monkeypatch, lack):
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     bigquery.add_table("qa.t", CHECKED, [[None]])
     views = bigquery.engine.views
     if lack == "columns":
@@ -121,7 +121,7 @@ def test_history_keeps_the_checks_of_a_table_that_was_out_of_reach(bigquery, pro
 
 @pytest.mark.parametrize("names", [["t"], ["e_20261230", "e_20261231"]])
 def test_an_emptied_table_is_noticed_in_a_large_dataset(bigquery, monkeypatch, names):
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     describe(bigquery, names)
     option = {"table_name": names[-1], "option_name": "description", "option_value": "\"@where='a > 5'\""}
     fill(bigquery, "TABLE_OPTIONS", [option])
@@ -135,7 +135,7 @@ def test_an_emptied_table_is_noticed_in_a_large_dataset(bigquery, monkeypatch, n
 
 
 def test_a_large_datasets_external_tables_are_asked_for_their_hive_keys(bigquery, monkeypatch):
-    monkeypatch.setattr(catalog, "FEW", 0)
+    monkeypatch.setattr(catalog, "FEW_TABLES", 0)
     bigquery.add_table("qa.t", CHECKED, externalDataConfiguration={"hivePartitioningOptions": {"fields": ["a"]}})
     describe(bigquery, ["t"])
     with connect(f"bigquery://{bigquery.project}/qa", Access()) as warehouse:

@@ -118,7 +118,7 @@ def test_the_timeout_ends_a_request_that_gets_no_answer(bigquery, monkeypatch, s
         return answer(request)
 
     monkeypatch.setattr(bigquery, "answer", stall)
-    monkeypatch.setattr(jobs, "LEAST_PATIENCE", 0)
+    monkeypatch.setattr(jobs, "MIN_RETRY_SECONDS", 0)
     done = meta_qa("scan", f"bigquery://{bigquery.project}/qa", "--timeout", 1)
     released.set()
     assert (done.exit_code, "ReadTimeout" in done.stdout + done.stderr) == (3, True)

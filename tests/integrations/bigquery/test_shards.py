@@ -100,7 +100,7 @@ def test_a_column_of_another_type_in_one_shard_costs_its_own_checks_and_one_job(
 
 
 def test_with_too_many_shards_for_a_union_bigquerys_reason_is_passed_on(bigquery, source, monkeypatch):
-    monkeypatch.setattr(families, "MOST_TABLES", 1)
+    monkeypatch.setattr(families, "MAX_TABLES", 1)
     bigquery.add_table("qa.e_20261201", [field("a", "STRING")], [["x"]])
     bigquery.add_table("qa.e_20261231", [field("a", "INTEGER", "not_null")], [[1]])
     [result] = scanned(source)[1]
