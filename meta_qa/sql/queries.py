@@ -21,14 +21,14 @@ _START = re.compile(r"(?is)(?:[\s(]|--[^\n\r]*+|/\*(?!M?!)(?>.*?\*/))*+(?:SELECT
 _DEPTHS = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
 _WRITES = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor, exp.QueryTransform)
 # Functions that act on files, sessions or other servers, which a read-only transaction does not stop.
-_ACTS = re.compile(
+_SIDE_EFFECTS = re.compile(
     r"""dblink\w* | lo_export | set_config | (next|set)val | query_to_xml\w* | system\$\w+ | load_extension
       | pg_(terminate_backend|cancel_backend|reload_conf|promote|switch_wal|notify|file_\w+|stat_reset\w*|\w+_slot)
       | (en|dis)able_\w+ | (force_)?checkpoint | \w+_(execute|attach) | json_execute_serialized_sql | query
       | (try_)?reflect | java_method | http_request""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ONLY_READS = "Queries are read-only: write one SELECT."
+_ADVICE = "Queries are read-only: write one SELECT."
 
 
 class ReadOnlyQuery(NamedTuple):
@@ -69,9 +69,9 @@ def read_only_query(text: str, dialect: str | None, *, as_subquery: bool = False
         raise Mistake("it has no SQL.")
     sent = _without_comments(text, tokens)
     if not (as_subquery or sent.startswith("(") or starts_as_query(sent)):
-        raise Mistake(f'the SQL starts with "{tokens[0].text[:40]}". {_ONLY_READS}')
+        raise Mistake(f'the SQL starts with "{tokens[0].text[:40]}". {_ADVICE}')
     if any(token.token_type is TokenType.SEMICOLON for token in tokens):
-        raise Mistake(f"the SQL has more than one statement. {_ONLY_READS}")
+        raise Mistake(f"the SQL has more than one statement. {_ADVICE}")
     depths = bracket_depths(tokens)
     if min(depths) < 0 or depths[-1]:
         raise Mistake("the brackets of the SQL do not pair up.")
@@ -83,13 +83,13 @@ def read_only_query(text: str, dialect: str | None, *, as_subquery: bool = False
         tree = None
     for node in tree.walk() if tree else ():
         if isinstance(node, _WRITES):
-            raise Mistake(f"the SQL holds {node.key.upper()}. {_ONLY_READS}")
+            raise Mistake(f"the SQL holds {node.key.upper()}. {_ADVICE}")
     called = (token.text for token, after in pairwise(tokens) if after.token_type is TokenType.L_PAREN)
     for name in (node.name for node in tree.find_all(exp.Anonymous)) if tree else called:
-        if _ACTS.fullmatch(name):
-            raise Mistake(f"the SQL calls {name}(), which does more than read. {_ONLY_READS}")
+        if _SIDE_EFFECTS.fullmatch(name):
+            raise Mistake(f"the SQL calls {name}(), which does more than read. {_ADVICE}")
     if not (as_subquery or isinstance(tree, exp.Query | exp.Values)):
-        raise Mistake(f"the SQL is not a query. {_ONLY_READS}")
+        raise Mistake(f"the SQL is not a query. {_ADVICE}")
     return ReadOnlyQuery(text[tokens[0].start : tokens[-1].end + 1], sent, tokens, tree)
 
 

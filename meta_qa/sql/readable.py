@@ -1,7 +1,7 @@
 """Rewrites a query of ours for a person to read, without the aliases, quotes and brackets that change nothing.
 
-Parts of a query are already text when it is put together, so this works on text. Strings and quoted names are set aside
-first, so that nothing in them is touched.
+Parts of a query are already text when it is put together, so this works on text. Numbered marks first take the place
+of strings and quoted names, so that nothing in them is touched.
 """
 
 from __future__ import annotations
@@ -35,17 +35,17 @@ def readable(query: str, dialect_name: str, tables: Sequence[Table]) -> str:
     """A query that gives the same rows. `tables` are those that it reads, with the checked one first."""
     if any(table.query for table in tables):
         return query  # it holds SQL as someone typed it
-    text, aside = _set_aside(query, sqlglot.Dialect.get_or_raise(dialect_name))
+    text, quoted = _with_marks(query, sqlglot.Dialect.get_or_raise(dialect_name))
     floats = (column.path[-1] for table in tables for column in table.columns if column.kind is Kind.FLOAT)
-    may_meet_nan = any(name in query or not name.isidentifier() for name in floats)
-    text = _with_plain_aliases(_with_plain_conditions(text, aside, may_meet_nan), tables)
-    return re.sub(r"[\x01\x02](\d+)[\x01\x02]", lambda found: aside[int(found[1])], text)
+    has_floats = any(name in query or not name.isidentifier() for name in floats)
+    text = _with_plain_aliases(_with_plain_conditions(text, quoted, has_floats), tables)
+    return re.sub(r"[\x01\x02](\d+)[\x01\x02]", lambda found: quoted[int(found[1])], text)
 
 
-def _set_aside(query: str, dialect: sqlglot.Dialect) -> tuple[str, list[str]]:
+def _with_marks(query: str, dialect: sqlglot.Dialect) -> tuple[str, list[str]]:
     """The query with a numbered mark for each string and for each name that needs its quotes, and their texts."""
     plain = r"[A-Z][A-Z0-9_]*" if dialect.case_sensitive("a") else r"[a-z][a-z0-9_]*"
-    aside: list[str] = []
+    quoted: list[str] = []
     parts, end = [], 0
     for token in dialect.tokenize(query):
         is_name, name = token.token_type is TokenType.IDENTIFIER, token.text
@@ -56,12 +56,12 @@ def _set_aside(query: str, dialect: sqlglot.Dialect) -> tuple[str, list[str]]:
             if is_name and re.fullmatch(plain, name) and not is_keyword and not name.lower().startswith("qa_"):
                 parts.append(name)
             else:
-                parts.append("{0}{1}{0}".format("\x01" if is_name else "\x02", len(aside)))
-                aside.append(query[token.start : end])
-    return "".join(parts) + query[end:], aside
+                parts.append("{0}{1}{0}".format("\x01" if is_name else "\x02", len(quoted)))
+                quoted.append(query[token.start : end])
+    return "".join(parts) + query[end:], quoted
 
 
-def _with_plain_conditions(text: str, aside: Sequence[str], may_meet_nan: bool) -> str:
+def _with_plain_conditions(text: str, quoted: Sequence[str], has_floats: bool) -> str:
     def mirrored(found: re.Match[str]) -> str:
         return f"{found[3]} {_MIRRORED[found[2]]} {found[1]}"
 
@@ -69,14 +69,14 @@ def _with_plain_conditions(text: str, aside: Sequence[str], may_meet_nan: bool) 
         return f"{found[1]} {_OPPOSITE[found[2]]} {found[3]}"
 
     def uncast(found: re.Match[str]) -> str:
-        number = aside[int(found[2])][1:-1]
+        number = quoted[int(found[2])][1:-1]
         return found[1] + number if re.fullmatch(_NUMBER, number) and len(number) <= 15 else found[0]
 
     text = re.sub(r" AND CAST\(\x02\d+\x02 AS [A-Z0-9 ]+\) IS NOT NULL(?=\))", "", text)
     if " BETWEEN " not in text:  # whose AND does not part two conditions
         text = re.sub(rf"{_BEFORE}({_CONSTANT}) ([<>]=?) ({_COLUMN}){_AFTER}", mirrored, text)
     text = re.sub(rf"({_COLUMN} [<>]=? )CAST\(\x02(\d+)\x02 AS (?:DOUBLE PRECISION|FLOAT64)\){_AFTER}", uncast, text)
-    if not may_meet_nan:  # which is neither above nor below a number
+    if not has_floats:  # which is neither above nor below a number
         text = re.sub(rf"{_BEFORE}NOT \(({_OPERAND}) ([<>]=?) ({_OPERAND})\){_AFTER}", opposite, text)
     for pattern, plainer in (
         (rf"{_BEFORE}NOT \(({_COLUMN}|\w*\({_BALANCED}\)) IN (\({_BALANCED}\))\){_AFTER}", r"\1 NOT IN \2"),
@@ -101,6 +101,5 @@ def _with_plain_aliases(text: str, tables: Sequence[Table]) -> str:
     taken = columns | {word.lower() for word in re.findall(r"\w+", text)}
     names = {ROW: "child" if PARENT in taken else "t", PARENT: "parent", f"{ROW}1": "item", f"{ROW}1s": "items"}
     names |= {"qa_s": "counted", "qa_copies": "copies"}
-    return re.sub(
-        r"\bqa_\w+", lambda ours: name if (name := names.get(ours[0], ours[0])) not in taken else ours[0], text
-    )
+    free = {ours: name for ours, name in names.items() if name not in taken}
+    return re.sub(r"\bqa_\w+", lambda ours: free.get(ours[0], ours[0]), text)

@@ -62,16 +62,16 @@ def with_fields(
     path: tuple[str, ...], type_name: str, description: str = "", nullable: bool = True
 ) -> Iterator[Column]:
     """A column of this type, and then each field inside it."""
-    parsed, kind, repeated, fields = _shape(type_name)
-    yield Column(path, type_name, kind, description, nullable, repeated, parsed=parsed)
+    parsed, fields = _parsed(type_name)
+    yield Column(path, type_name, parsed.kind, description, nullable, bool(parsed.element), parsed=parsed)
     for name, field_type in fields:
         yield from with_fields((*path, name), field_type)
 
 
 @cache
-def _shape(type_name: str) -> tuple[DataType, Kind, bool, tuple[tuple[str, str], ...]]:
-    """A type, its kind, whether it is an array, and the name and type of each field in it as DuckDB spells them."""
+def _parsed(type_name: str) -> tuple[DataType, tuple[tuple[str, str], ...]]:
+    """A type, and the name and type of each field in it. Our parser would lose the way that DuckDB spells those."""
     parsed = TYPES.parse(type_name)
     record = type_name.rpartition("[")[0] if parsed.element else type_name
     children = duckdb.sqltype(record).children if parsed.kind is Kind.STRUCT else ()
-    return parsed, parsed.kind, bool(parsed.element), tuple((name, str(child)) for name, child in children)
+    return parsed, tuple((name, str(child)) for name, child in children)

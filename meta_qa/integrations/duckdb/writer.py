@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import duckdb
 
 from meta_qa.errors import QueryError
-from meta_qa.integrations.comments import CommentWriter, Send, key
+from meta_qa.integrations.comments import CommentWriter, Send, row_key
 from meta_qa.integrations.duckdb.warehouse import DuckDB
 from meta_qa.integrations.failures import first_line
 from meta_qa.metadata import Table
@@ -18,8 +18,8 @@ from meta_qa.writing import Place
 
 class DuckDBWriter(CommentWriter):
     warehouse: DuckDB
-    batch = 1_000_000  # its locks hold up nobody, and each batch reads the whole catalog
-    descriptions = """
+    batch_size = 1_000_000  # its locks hold up nobody, and each batch reads the whole catalog
+    descriptions_query = """
     SELECT schema_name, table_name, column_name, comment FROM (
         SELECT database_name, schema_name, table_name, column_name, comment FROM duckdb_columns()
         UNION ALL SELECT database_name, schema_name, table_name, NULL, comment FROM duckdb_tables()
@@ -35,19 +35,18 @@ class DuckDBWriter(CommentWriter):
         return ""
 
     def missing_rights(self, tables: Sequence[Table]) -> dict[Table, str]:
-        [(path,)] = self.warehouse.fetch(
-            "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
-        ).rows
+        query = "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
+        [(path,)] = self.warehouse.fetch(query).rows
         is_writable = os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)  # its log goes beside it
         return {} if is_writable else dict.fromkeys(tables, "this user must be able to write the file and its folder.")
 
     def empty(self, candidates: Collection[Place]) -> list[Place]:
-        rows = self.warehouse.fetch(f"{self.descriptions} AND comment = ''").rows
+        rows = self.warehouse.fetch(f"{self.descriptions_query} AND comment = ''").rows
         found = {row[:3] for row in rows}
-        return [place for place in candidates if key(place) in found]
+        return [place for place in candidates if row_key(place) in found]
 
     def query(self, tables: Iterable[Table]) -> str:
-        return self.descriptions  # a list of names makes it slower, by their number squared
+        return self.descriptions_query  # a filter by names takes time that grows with the square of their number
 
     @contextmanager
     def session(self) -> Iterator[Send]:

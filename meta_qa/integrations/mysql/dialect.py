@@ -14,7 +14,7 @@ from meta_qa.metadata import TEXTS, TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
-LONGEST_KEY = 255  # characters; the server sorts by the start of a longer value, and cannot index it for a lookup
+MAX_KEY_LENGTH = 255  # characters; the server sorts by the start of a longer value, and cannot index it for a lookup
 
 
 class MySQLDialect(Dialect):
@@ -92,4 +92,4 @@ def _is_long(field: Field) -> bool:
     if field.kind not in (Kind.TEXT, Kind.BYTES):
         return False
     own = field.data_type
-    return own.name not in ("enum", "set") and (own.size is None or own.size > LONGEST_KEY)
+    return own.name not in ("enum", "set") and (own.size is None or own.size > MAX_KEY_LENGTH)

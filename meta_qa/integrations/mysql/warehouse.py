@@ -47,7 +47,8 @@ class MySQL(SqlWarehouse):
         [(connection.info["id"],)] = self.answer(connection, "SELECT CONNECTION_ID()").rows
 
     def connected(self, connection: Connection) -> None:
-        self.dialect = MySQLDialect(is_mariadb=getattr(self.engine.dialect, "is_mariadb", False))
+        self.is_mariadb: bool = getattr(self.engine.dialect, "is_mariadb", False)
+        self.dialect = MySQLDialect(is_mariadb=self.is_mariadb)
 
     def catalog(self) -> Catalog:
         """The tables. Those with columns that are not granted are marked, as MySQL hides such columns' checks."""
@@ -76,7 +77,7 @@ class MySQL(SqlWarehouse):
         return Catalog(read_tables(self.fetch, name[0])).table_names.get(".".join(name))
 
     def fetch_unless_locked(self, query: str) -> Answer:
-        if getattr(self.engine.dialect, "is_mariadb", False):
+        if self.is_mariadb:
             return self.ask(f"SET STATEMENT lock_wait_timeout = 1 FOR {query}")
         return self.fetch(query.replace("SELECT", "SELECT /*+ SET_VAR(lock_wait_timeout = 1) */", 1))
 

@@ -42,8 +42,8 @@ class Filtered(NamedTuple):
     functions: dict[str, str]  # by name, in lower case
 
 
-def find_filtered(ask: Callable[[str], list[Answer]]) -> Filtered:
-    answers = ask(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
+def find_filtered(fetch: Callable[[str], list[Answer]]) -> Filtered:
+    answers = fetch(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
     policies, objects, dependencies, [(login,)] = (answer.rows for answer in answers)
     filtered = {((RELATION, table), role): name for table, role, name in policies}
     definitions = {(row[0], row[1]): Definition(*row[2:]) for row in objects}
@@ -86,14 +86,14 @@ def _usage(definitions: dict[Key, Definition], dependencies: list[tuple[Any, ...
     """A function that gives the objects which one object may use."""
     recorded = group_by(dependencies, lambda row: row[:2])
     named = group_by(definitions, lambda key: definitions[key].name.lower().replace('"', '""'))
-    odd_names = [name for name in named if not WORD.fullmatch(name)]
+    quoted_names = [name for name in named if not WORD.fullmatch(name)]
 
     @cache
     def used_by(key: Key) -> list[Key]:
         body = definitions[key].body.lower()
         if RUNS_TEXT_AS_SQL.search(body):
             return sorted(each for each in definitions if each[0] == RELATION)
-        names = {*WORD.findall(body), *(name for name in odd_names if name in body)}
+        names = {*WORD.findall(body), *(name for name in quoted_names if name in body)}
         used = {row[2:] for row in recorded.get(key, ())} | {each for name in names for each in named.get(name, ())}
         return sorted(each for each in used if each in definitions and each != key)
 

@@ -22,10 +22,10 @@ SETTINGS = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_tr
 
 class PostgresWriter(CommentWriter):
     warehouse: Postgres
-    descriptions = PG_DESCRIPTIONS
-    owned = """SELECT n.nspname, c.relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+    descriptions_query = PG_DESCRIPTIONS
+    owned_query = """SELECT n.nspname, c.relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     WHERE pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_in_recovery()"""
-    ownership = "only its owner can describe it, on the primary server: GRANT the owner's role TO this user."
+    ownership_advice = "only its owner can describe it, on the primary server: GRANT the owner's role TO this user."
 
     def __init__(self, warehouse: Postgres) -> None:
         super().__init__(warehouse)

@@ -23,9 +23,9 @@ class CaseSensitivity:
         for table in tables:
             columns = {column.name for column in table.columns}
             capitalised = {name for name in (table.schema, table.name, *columns) if name != name.lower()}
-            twins = {name.lower() for name in capitalised & columns} & columns
+            lower_case_twins = {name.lower() for name in capitalised & columns} & columns
             if capitalised:
-                self._names[table.name] = self._names.get(table.name, set()) | capitalised | twins
+                self._names[table.name] = self._names.get(table.name, set()) | capitalised | lower_case_twins
 
     def settings(self, statements: Iterable[str]) -> list[str]:
         """What a transaction has to run before these statements."""

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
-from meta_qa import sql
 from meta_qa.integrations.catalogs import Assembler, Rows
 from meta_qa.integrations.redshift.types import catalog_type
 from meta_qa.metadata import Catalog, Column, Kind, Table
@@ -16,16 +14,16 @@ LATE_BINDING, EXTERNAL, SHARED = "late-binding view", "external table", "shared 
 
 _RELATIONS = "pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace"
 _SYSTEM = ("information_schema", "catalog_history")
-_USERS = f"c.relkind IN ('r', 'v') AND SUBSTRING(n.nspname, 1, 3) <> 'pg_' AND n.nspname NOT IN {_SYSTEM}"
-_DESCRIPTION = "LEFT JOIN pg_description AS d ON d.objoid = c.oid AND d.classoid = 1259"  # pg_class's own oid
+_NOT_SYSTEM = f"c.relkind IN ('r', 'v') AND SUBSTRING(n.nspname, 1, 3) <> 'pg_' AND n.nspname NOT IN {_SYSTEM}"
+_DESCRIPTION = "LEFT JOIN pg_description AS d ON d.objoid = c.oid AND d.classoid = 1259"  # the oid of pg_class
 # These run on the leader node alone, so no SVV_ view may join them.
 LOCAL = (
     f"""SELECT c.oid, n.nspname, c.relname, c.relkind = 'v', c.reltuples, d.description, CURRENT_DATABASE()
 FROM {_RELATIONS} {_DESCRIPTION} AND d.objsubid = 0
-WHERE {_USERS}""",
+WHERE {_NOT_SYSTEM}""",
     f"""SELECT c.oid, a.attnum, a.attname, FORMAT_TYPE(a.atttypid, a.atttypmod), d.description, a.attnotnull
 FROM {_RELATIONS} JOIN pg_attribute AS a ON a.attrelid = c.oid {_DESCRIPTION} AND d.objsubid = a.attnum
-WHERE {_USERS} AND a.attnum > 0 AND NOT a.attisdropped
+WHERE {_NOT_SYSTEM} AND a.attnum > 0 AND NOT a.attisdropped
 ORDER BY c.oid, a.attnum""",
     """SELECT k.conrelid, k.contype = 'p', k.conkey, k.confrelid, k.confkey
 FROM pg_constraint AS k WHERE k.contype IN ('p', 'f') ORDER BY k.conrelid, k.conname""",
@@ -42,6 +40,7 @@ ORDER BY table_schema, table_name, ordinal_position"""
 MASKED = """SELECT schema_name, table_name, output_columns, policy_name
 FROM svv_attached_masking_policy WHERE grantee_type <> 'user' OR grantee = CURRENT_USER"""
 
+NESTED = 'Redshift cannot read the nested column "{}" whole. Check a view that unnests it.'
 _STORAGE = re.compile(r"mv_tbl__(.+)__\d+")  # the table behind a materialized view
 
 
@@ -49,16 +48,10 @@ def is_system(schema: str) -> bool:
     return schema.startswith("pg_") or schema in _SYSTEM
 
 
-def in_list(names: Iterable[str]) -> str:
-    """Names as the constants of an IN list."""
-    return ", ".join(sql.text(name).sql("redshift") for name in sorted(names))
-
-
-def table_column(name: str, spelt: str, description: str | None, nullable: bool = True, hidden: str = "") -> Column:
-    parsed = catalog_type(spelt)
-    denied = f'Redshift cannot read the nested column "{name}" whole. Check a view that unnests it.'
-    denied *= bool(parsed.members)
-    return Column((name,), spelt, parsed.kind, description or "", nullable, False, hidden, denied, parsed=parsed)
+def table_column(name: str, type_name: str, description: str | None, nullable: bool = True, hidden: str = "") -> Column:
+    parsed = catalog_type(type_name)
+    denied = NESTED.format(name) if parsed.members else ""
+    return Column((name,), type_name, parsed.kind, description or "", nullable, False, hidden, denied, parsed=parsed)
 
 
 def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound: Rows, masked: Rows) -> Catalog:
@@ -71,18 +64,18 @@ def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound:
         for column in (output, output.partition(".")[0].strip('"'))  # a policy may be on a path inside a SUPER column
     }
 
-    def column(table: tuple[str, str], name: str, spelt: str, description: str | None, nullable: bool) -> Column:
-        return table_column(name, spelt, description, nullable, masks.get((*table, name), ""))
+    def column(table: tuple[str, str], name: str, type_name: str, description: str | None, nullable: bool) -> Column:
+        return table_column(name, type_name, description, nullable, masks.get((*table, name), ""))
 
     columns: defaultdict[int, dict[int, Column]] = defaultdict(dict)
-    for oid, number, name, spelt, description, not_null in attributes:
+    for oid, number, name, type_name, description, not_null in attributes:
         if oid in full_names:
-            columns[oid][number] = column(full_names[oid], name, spelt, description, not not_null)
-    bound = {full_names[oid] for oid in columns}
-    others: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
-    for schema, table, name, spelt, *sizes, remarks in unbound:
-        if (schema, table) not in bound:
-            others[schema, table].append(column((schema, table), name, sized(spelt, *sizes), remarks, True))
+            columns[oid][number] = column(full_names[oid], name, type_name, description, not not_null)
+    in_pg_tables = {full_names[oid] for oid in columns}
+    unbound_columns: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
+    for schema, table, name, type_name, *sizes, remarks in unbound:
+        if (key := (schema, table)) not in in_pg_tables:
+            unbound_columns[key].append(column(key, name, with_sizes(type_name, *sizes), remarks, True))
 
     found = Assembler()  # Redshift enforces no key, so no column is taken to be unique
     for oid, is_primary, numbers, parent, parent_numbers in constraints:
@@ -97,19 +90,19 @@ def build_catalog(relations: Rows, attributes: Rows, constraints: Rows, unbound:
     materialized = {(schema, stored[1]) for schema, name in full_names.values() if (stored := _STORAGE.fullmatch(name))}
     tables = []
     for oid, schema, name, is_view, rows, description, _ in relations:
-        found.columns[oid] += columns[oid].values() or others.pop((schema, name), ())
+        found.columns[oid] += columns[oid].values() or unbound_columns.pop((schema, name), ())
         view = "materialized view" if (schema, name) in materialized else "view" if columns[oid] else LATE_BINDING
         size = int(rows) if rows > 0 and not is_view else None
         if not _STORAGE.fullmatch(name):
             tables.append(found.table(oid, schema, name, description, view if is_view else "table", rows=size))
-    tables += [Table(schema, name, tuple(own), type=EXTERNAL) for (schema, name), own in others.items()]
+    tables += [Table(schema, name, tuple(own), type=EXTERNAL) for (schema, name), own in unbound_columns.items()]
     return Catalog(tuple(sorted(tables, key=lambda each: each.full_name)), relations[0][-1] if relations else "")
 
 
-def sized(spelt: str, length: int | None, precision: int | None, scale: int | None) -> str:
+def with_sizes(type_name: str, length: int | None, precision: int | None, scale: int | None) -> str:
     """A type with its sizes, which the SVV_ views give apart from its name."""
-    parsed = catalog_type(spelt)
+    parsed = catalog_type(type_name)
     kind = None if parsed.arguments else parsed.kind
-    if kind is Kind.TEXT and length and length > 0 and spelt != "string":
-        return f"{spelt}({length})"
-    return f"{spelt}({precision},{scale or 0})" if kind is Kind.DECIMAL and precision else spelt
+    if kind is Kind.TEXT and length and length > 0 and type_name != "string":
+        return f"{type_name}({length})"
+    return f"{type_name}({precision},{scale or 0})" if kind is Kind.DECIMAL and precision else type_name

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
+from meta_qa.dialect import Dialect
 from meta_qa.integrations.catalogs import Rows
-from meta_qa.integrations.redshift.catalog import EXTERNAL, SHARED, in_list, is_system, sized, table_column
+from meta_qa.integrations.redshift.catalog import EXTERNAL, SHARED, is_system, table_column, with_sizes
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.warehouse import Wanted
 
@@ -21,15 +22,15 @@ TABLE_WIDTHS, COLUMN_WIDTHS = (128, 256), (256,)  # in bytes. AWS gives both fig
 CUT = "a description fills the space that a datashare gives it, and may have been cut. Scan the producer's database."
 
 
-def shared_catalog(fetch: Callable[[str], Rows], wanted: Wanted) -> Catalog:
+def shared_catalog(fetch: Callable[[str], Rows], dialect: Dialect, wanted: Wanted) -> Catalog:
     [(database,)] = fetch("SELECT CURRENT_DATABASE()")
-    schemas = [name for (name,) in fetch(SCHEMAS.format(in_list([database]))) if not is_system(name)]
-    if not (schemas := [name for name in schemas if wanted.schema(name)]):
+    listed = fetch(SCHEMAS.format(dialect.literals(database)))
+    if not (schemas := [name for (name,) in listed if not is_system(name) and wanted.schema(name)]):
         return Catalog((), database)
-    names, unread = (in_list([database]), in_list(schemas)), {}
+    names, unread = (dialect.literals(database), dialect.literals(*sorted(schemas))), {}
     columns: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
-    for schema, table, name, spelt, *sizes, remarks in fetch(COLUMNS.format(*names)):
-        columns[schema, table].append(table_column(name, sized(spelt, *sizes), remarks))
+    for schema, table, name, type_name, *sizes, remarks in fetch(COLUMNS.format(*names)):
+        columns[schema, table].append(table_column(name, with_sizes(type_name, *sizes), remarks))
         if _may_be_cut(remarks, COLUMN_WIDTHS):
             unread[schema, table] = CUT
     tables = []

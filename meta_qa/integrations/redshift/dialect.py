@@ -14,8 +14,8 @@ from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
 # Redshift ignores trailing spaces in comparisons, unless this character follows. It sorts before any other.
-END = Sql(r"'\001'")
-NO_TIME = Sql("INTERVAL '0 seconds'")
+END_MARK = Sql(r"'\001'")
+ZERO_INTERVAL = Sql("INTERVAL '0 seconds'")
 # AVG cuts its result to the scale of its argument, so that integers with a mean of 2.9 would pass max=2.
 # A sum takes the larger of two scales. A product would add them, and overflow a wide decimal.
 TEN_PLACES = Sql("0.0000000000")
@@ -47,19 +47,19 @@ class RedshiftDialect(Dialect):
         return _exact(sql.text(value))
 
     def key(self, field: Field) -> Tree:
-        return self.text(field) if field.kind in TEXTS else self._computed(field, field.sql)
+        return self.text(field) if field.kind in TEXTS else self._as_expression(field, field.sql)
 
     def joined(self, child: Field, parent: Field) -> Tree:
         value, key = self.pair(child, parent)
         if child.kind not in TEXTS:
-            value, key = self._computed(child, value), self._computed(parent, key)
-        return exp.EQ(this=key, expression=value)
+            value, key = self._as_expression(child, value), self._as_expression(parent, key)
+        return sql.equal(key, value)
 
-    def _computed(self, field: Field, value: Tree) -> Tree:
+    def _as_expression(self, field: Field, value: Tree) -> Tree:
         """The value as an expression. On a bare column, the planner trusts a declared key and may drop the test."""
         if field.kind in NUMBERS | TIMES:
-            nothing = sql.integer(0) if field.kind in NUMBERS else sql.tree(NO_TIME)
-            return sql.parenthesised(exp.Add(this=value, expression=nothing))
+            zero = sql.integer(0) if field.kind in NUMBERS else sql.tree(ZERO_INTERVAL)
+            return sql.parenthesised(exp.Add(this=value, expression=zero))
         return sql.cast(value, "INTEGER") if field.kind is Kind.BOOLEAN else self.varchar(field)
 
     def shown(self, field: Field) -> Tree:
@@ -69,7 +69,7 @@ class RedshiftDialect(Dialect):
         # AWS does not say whether NaN equals itself on compute nodes. Its text does either way.
         if field.kind is not Kind.FLOAT:
             return None
-        return exp.EQ(this=sql.cast(field.sql, "VARCHAR(32)"), expression=sql.text("NaN"))
+        return sql.equal(sql.cast(field.sql, "VARCHAR(32)"), sql.text("NaN"))
 
     def length(self, field: Field) -> Tree:
         return sql.call("LEN", self.varchar(field))
@@ -79,20 +79,18 @@ class RedshiftDialect(Dialect):
         from meta_qa.sql.regex.flavours import PCRE
 
         pcre = whole_match(pattern, PCRE)
-        first_match = map(sql.integer, (1, 1, 0))
-        position = sql.call(
-            "REGEXP_INSTR", _case_sensitive(self.varchar(field)), sql.text(pcre), *first_match, sql.text("p")
-        )
+        options = [*map(sql.integer, (1, 1, 0)), sql.text("p")]  # where the first match starts, by PCRE's rules
+        position = sql.call("REGEXP_INSTR", _case_sensitive(self.varchar(field)), sql.text(pcre), *options)
         found = exp.GT(this=position, expression=sql.integer(0))
         # REGEXP_INSTR finds nothing in empty text, so that case is settled here. Atomic groups keep it quick.
         if re.match(pcre.replace("(?:", "(?>"), ""):
-            return sql.parenthesised(sql.any_of([exp.EQ(this=self.length(field), expression=sql.integer(0)), found]))
+            return sql.parenthesised(sql.any_of([sql.equal(self.length(field), sql.integer(0)), found]))
         return found
 
 
 def _exact(text: Part) -> Tree:
     """Text that compares by code point, whatever its collation and its trailing spaces."""
-    return _case_sensitive(exp.DPipe(this=sql.tree(text), expression=sql.tree(END)))
+    return _case_sensitive(exp.DPipe(this=sql.tree(text), expression=sql.tree(END_MARK)))
 
 
 def _case_sensitive(text: Tree) -> Tree:

@@ -28,7 +28,7 @@ FAULTS = {
 BAD_VALUE = "invalid (digit|data|input)|overflow|out of range|value too long|divi(de|sion) by zero|error converting"
 
 
-class Protected(TableError):
+class ProtectedByPolicy(TableError):
     """A relation with a policy refused a statement whose case sensitivity is not the user's default."""
 
     def __init__(self, is_masked: bool) -> None:
@@ -45,7 +45,7 @@ def query_error(fields: dict[str, str]) -> QueryError:
     if message == READ_ONLY:
         return QueryError(READ_ONLY)
     if protected := PROTECTED.match(message):
-        return Protected(protected[1] == "DDM")
+        return ProtectedByPolicy(protected[1] == "DDM")
     if fields["C"] != INTERNAL:
         return sqlstate_error(fields["C"], message)
     whole = f"{fields.get('M', '')} {fields.get('D', '')}"

@@ -16,7 +16,7 @@ from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import Disconnected, QueryError
 from meta_qa.integrations.catalogs import Rows
-from meta_qa.integrations.redshift.failures import Protected
+from meta_qa.integrations.redshift.failures import ProtectedByPolicy
 from meta_qa.metadata import Table
 
 SETTING = "enable_case_sensitive_super_attribute"
@@ -41,7 +41,7 @@ def read_policies(fetch: Callable[..., Rows], dialect: Dialect, setting: Callabl
         try:
             return fetch(f"EXPLAIN {dialect.write(dialect.select([selected or exp.Star()], table))}", settings)
         except QueryError as error:
-            if selected or isinstance(error, Protected | Disconnected):
+            if selected or isinstance(error, ProtectedByPolicy | Disconnected):
                 raise
             return plan(settings, sql.count())
 
@@ -51,7 +51,7 @@ def read_policies(fetch: Callable[..., Rows], dialect: Dialect, setting: Callabl
     try:
         try:
             lines = plan([] if knows_masks else [setting()])
-        except Protected as refusal:
+        except ProtectedByPolicy as refusal:
             values = f"a masking policy on {table.full_name} may change its values" if refusal.is_masked else ""
             lines = plan([])
     except QueryError as error:

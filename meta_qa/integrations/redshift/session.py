@@ -21,7 +21,6 @@ from meta_qa.integrations.redshift.failures import READ_ONLY, query_error
 from meta_qa.integrations.redshift.login import Login, cause
 
 CANCELLED = "57014"
-READS = ("SELECT", "WITH", "EXPLAIN")
 DECIMAL_DIGITS = 38  # the driver decodes with Python's own precision, which is 28
 # The driver's other names for types are also Redshift's own. UNKNOWN is the type of a bare literal.
 SPELLINGS = {"FLOAT": "double precision", "STRING": "varchar", "UNKNOWN": "text", "GEOMETRYHEX": "geometry"}
@@ -53,8 +52,10 @@ class Session:
         try:
             return self._read(["BEGIN READ ONLY", *settings], queries)
         except QueryError as error:
+            from meta_qa.sql.queries import starts_as_query
+
             # Redshift answers some plain SELECTs with temporary tables of its own, and then refuses them as writes.
-            if str(error) != READ_ONLY or not all(query.startswith(READS) for query in queries):
+            if str(error) != READ_ONLY or not all(starts_as_query(each.removeprefix("EXPLAIN ")) for each in queries):
                 raise
         return self._read(["BEGIN", *settings], queries)
 

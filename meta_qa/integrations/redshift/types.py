@@ -30,6 +30,6 @@ TYPES = RedshiftTypes(
 )
 
 
-def catalog_type(spelt: str) -> DataType:
+def catalog_type(type_name: str) -> DataType:
     """The type of a column in the catalog, which spells only Hive's float of 32 bits as "float"."""
-    return TYPES.parse("real" if spelt == "float" else spelt)
+    return TYPES.parse("real" if type_name == "float" else type_name)

@@ -12,15 +12,7 @@ from meta_qa.integrations.catalogs import Rows, typed_column
 from meta_qa.integrations.connections import PooledWarehouse
 from meta_qa.integrations.redshift import ENGINE, policies
 from meta_qa.integrations.redshift.case_sensitivity import CaseSensitivity
-from meta_qa.integrations.redshift.catalog import (
-    LATE_BINDING,
-    LOCAL,
-    MASKED,
-    UNBOUND,
-    build_catalog,
-    in_list,
-    is_system,
-)
+from meta_qa.integrations.redshift.catalog import LATE_BINDING, LOCAL, MASKED, UNBOUND, build_catalog, is_system
 from meta_qa.integrations.redshift.datashares import shared_catalog
 from meta_qa.integrations.redshift.dialect import RedshiftDialect
 from meta_qa.integrations.redshift.login import login_of
@@ -38,7 +30,7 @@ class Redshift(PooledWarehouse[Session]):
         self.login, self.case_sensitivity = login_of(source), CaseSensitivity()
         setting = cache(partial(policies.changed_setting, self._rows))
         self._policies = cache(partial(policies.read_policies, self._rows, self.dialect, setting))
-        self._is_narrowed = False  # whether a catalog was read that leaves tables out
+        self._is_partial = False  # whether a catalog was read that leaves tables out
         super().__init__(ENGINE.listed_as(source), access)
 
     def connect(self) -> Session:
@@ -54,13 +46,16 @@ class Redshift(PooledWarehouse[Session]):
         return self.catalog_of(Wanted())
 
     def catalog_of(self, wanted: Wanted) -> Catalog:
-        self._is_narrowed |= wanted != Wanted()
+        self._is_partial |= wanted != Wanted()
         relations, attributes, constraints, namespaces = (reply.rows for reply in self._read(*LOCAL))
-        if relations:
+        if not relations:  # the database was made from a datashare, or is empty
+            found = shared_catalog(self._rows, self.dialect, wanted)
+        else:
             schemas = {name for name, _ in namespaces if not is_system(name) and wanted.schema(name)}
             schemas |= {schema for _, schema, name, *_ in relations if wanted.table(schema, name)}
+            query = UNBOUND.format(self.dialect.literals(*sorted(schemas)))
             subject = "the columns of late-binding views and external tables"
-            unbound = self._rows_or_warning(UNBOUND.format(in_list(schemas)), subject) if schemas else []
+            unbound = self._rows_or_warning(query, subject) if schemas else []
             masked = self._rows_or_warning(MASKED, "masking policies")
             found = build_catalog(relations, attributes, constraints, unbound, masked)
             unwanted = {table for table in found.tables if table.type == LATE_BINDING and table.schema not in schemas}
@@ -70,18 +65,16 @@ class Redshift(PooledWarehouse[Session]):
                 unwanted=tuple(sorted((table.schema, table.name) for table in unwanted)),
                 schemas={name: text for name, text in namespaces if text and not is_system(name)},
             )
-        else:
-            found = shared_catalog(self._rows, wanted)
         self.case_sensitivity.learn(found.tables)
         return found
 
     def outside(self, name: Sequence[str]) -> Table | None:
-        if len(name) != 2 or not self._is_narrowed:
+        if len(name) != 2 or not self._is_partial:
             return None
         return self.catalog_of(Wanted.only(*name)).table_names.get(".".join(name))
 
     def _rows_or_warning(self, query: str, subject: str) -> Rows:
-        """One broken view, or an external catalog that is out of reach, must not cost the other tables their scan."""
+        """The rows, or none and a warning. One broken view or unreachable catalog must not stop the whole scan."""
         try:
             return self._rows(query)
         except Disconnected:

@@ -19,14 +19,14 @@ ELSEWHERE = "Give its checks to a scan with --annotations."
 
 class RedshiftWriter(CommentWriter):
     warehouse: Redshift
-    descriptions = PG_DESCRIPTIONS
-    owned = """SELECT n.nspname, c.relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+    descriptions_query = PG_DESCRIPTIONS
+    owned_query = """SELECT n.nspname, c.relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     JOIN pg_user AS u ON u.usename = CURRENT_USER WHERE u.usesuper OR u.usesysid = c.relowner"""
-    ownership = (
+    ownership_advice = (
         "only its owner or a superuser can describe it: log in as the owner, or ALTER TABLE ... OWNER TO this user."
     )
-    batch = 10  # the only lock that can be asked for holds up readers too
-    brief_wait = 1.0
+    batch_size = 10  # the only lock that can be asked for holds up readers too
+    batch_lock_wait = 1.0
 
     def refusal(self, place: Place) -> str:
         if place.table.type == EXTERNAL:

@@ -16,7 +16,7 @@ from meta_qa.integrations.snowflake.types import TYPES
 from meta_qa.metadata import Catalog, Column
 from meta_qa.warehouse import Answer, Wanted
 
-MOST_NAMES = 1000  # of tables in one filter
+MAX_NAMES = 1000  # of tables in one filter
 NOT_SYSTEM = "table_schema <> 'INFORMATION_SCHEMA'"
 SCHEMAS = "SELECT schema_name, comment FROM information_schema.schemata WHERE schema_name <> 'INFORMATION_SCHEMA'"
 TABLES = "SELECT table_schema, table_name, table_type, comment, row_count FROM information_schema.tables WHERE {}"
@@ -63,7 +63,7 @@ class CatalogReader:
         """The columns of these tables, which `where` selects if it is given. A list that is refused is halved."""
         if not tables:
             return []
-        if where or len(tables) <= MOST_NAMES:
+        if where or len(tables) <= MAX_NAMES:
             schemas, names = zip(*tables, strict=True)
             where = where or f"table_schema IN ({_in_list(schemas)}) AND table_name IN ({_in_list(names)})"
             try:

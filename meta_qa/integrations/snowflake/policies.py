@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import QueryError
 from meta_qa.integrations.failures import tolerating_refusal
@@ -14,7 +13,7 @@ from meta_qa.metadata import Table
 from meta_qa.warehouse import Answer
 
 TAGGED = "SELECT column_name FROM TABLE(information_schema.tag_references_all_columns({}, 'table'))"
-BENEATH = """SELECT referenced_database_name, referenced_schema_name, referenced_object_name
+VIEW_SOURCES = """SELECT referenced_database_name, referenced_schema_name, referenced_object_name
 FROM TABLE(get_object_references(database_name => {}, schema_name => {}, object_name => {}))"""
 
 
@@ -28,7 +27,7 @@ class Policies:
 
     @cached_property
     def rows(self) -> str:
-        """Why some rows may be out of sight."""
+        """Why some rows may be hidden."""
         try:
             plan = self._ask(f"EXPLAIN SELECT COUNT(*) FROM {self._name}")
         except QueryError as error:
@@ -44,18 +43,18 @@ class Policies:
                 return f"{name} has a masking policy"
             if column in self._tagged and not self._is_read_as_stored(column):
                 return f"{name} may be masked through a tag"
-            if self._table.type == "view" and not self._is_read_as_stored(column) and self._mask_beneath:
-                return f"{name} may be computed from a masked column: {self._mask_beneath}"
+            if self._table.type == "view" and not self._is_read_as_stored(column) and self._source_mask:
+                return f"{name} may be computed from a masked column: {self._source_mask}"
         except QueryError as error:
             return self._unknown(error)
         return ""
 
     @cached_property
-    def _mask_beneath(self) -> str:
+    def _source_mask(self) -> str:
         """Why a column of some table or view that this view reads, at any depth, may be masked."""
         [(own_database,)] = self._ask("SELECT CURRENT_DATABASE()").rows
-        parts = (self._dialect.write(sql.quoted(each)) for each in (own_database, self._table.schema, self._table.name))
-        objects = self._ask(BENEATH.format(*(self._dialect.write(sql.text(part)) for part in parts))).rows
+        names = map(self._dialect.quoted, (own_database, self._table.schema, self._table.name))
+        objects = self._ask(VIEW_SOURCES.format(*map(self._dialect.literals, names))).rows
         for database, schema, name in objects:
             other = Policies(self._ask, self._dialect, Table(schema, name, (), database=database))
             if reason := next(filter(None, map(other.mask, other._has_own_policy)), ""):
@@ -72,12 +71,12 @@ class Policies:
     def _tagged(self) -> set[str]:
         """The columns with a tag, their own or inherited. If the tags cannot be read, any column may have one."""
         with tolerating_refusal():
-            return {name for (name,) in self._ask(TAGGED.format(self._dialect.write(sql.text(self._name)))).rows}
+            return {name for (name,) in self._ask(TAGGED.format(self._dialect.literals(self._name))).rows}
         return set(self._has_own_policy)
 
     def _is_read_as_stored(self, column: str) -> bool:
         """Whether the query plan selects the bare column. For a masked one, it shows the mask's expression."""
-        quoted = self._dialect.write(sql.quoted(column))
+        quoted = self._dialect.quoted(column)
         names, rows = self._ask(f"EXPLAIN SELECT {quoted} FROM {self._name}")
         steps = (dict(zip(map(str.lower, names), row, strict=True)) for row in rows)
         results = [str(step.get("expressions")) for step in steps if step.get("operation") == "Result"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from meta_qa.datatypes import DataType, Kind, Types
 
 NUMBER = DataType(Kind.DECIMAL, precision=38, scale=0)
+NAIVE_TIME = DataType(Kind.TIMESTAMP, precision=6)
 
 
 class SnowflakeTypes(Types):
@@ -23,9 +24,7 @@ TYPES = SnowflakeTypes(
         "float, float4, float8, double, double precision, real": DataType(Kind.FLOAT, size=64),
         "boolean": DataType(Kind.BOOLEAN),
         "date": DataType(Kind.DATE),
-        "timestamp_ntz, timestampntz, timestamp, datetime, timestamp without time zone": DataType(
-            Kind.TIMESTAMP, precision=6
-        ),
+        "timestamp_ntz, timestampntz, timestamp, datetime, timestamp without time zone": NAIVE_TIME,
         "timestamp_tz, timestamptz, timestamp with time zone": DataType(Kind.TIMESTAMPTZ, precision=6),
         "timestamp_ltz, timestampltz, timestamp with local time zone": DataType(Kind.TIMESTAMPTZ, precision=6),
         "time": DataType(Kind.TIME, precision=6),

@@ -44,7 +44,7 @@ class Snowflake(PooledWarehouse[Any]):
     def connected(self, connection: Any) -> None:
         [(self.database,)] = self.answer(connection, "SELECT CURRENT_DATABASE()").rows
         self._policies = cache(partial(Policies, self.ask, self.dialect))
-        self._reader, self._is_narrowed = CatalogReader(self.fetch), False
+        self._reader, self._is_partial = CatalogReader(self.fetch), False
         self.schema = self.source.database.partition("/")[2]
         if not self.database:
             raise MetaQaError(
@@ -58,12 +58,12 @@ class Snowflake(PooledWarehouse[Any]):
         return self.catalog_of(Wanted())
 
     def catalog_of(self, wanted: Wanted) -> Catalog:
-        self._is_narrowed |= wanted != Wanted()
+        self._is_partial |= wanted != Wanted()
         self._reader = CatalogReader(self.fetch)
         return self._reader.catalog(self.database, self.schema, wanted)
 
     def outside(self, name: Sequence[str]) -> Table | None:
-        is_listed = not self._is_narrowed and self.schema.upper() in ("", name[0].upper())
+        is_listed = not self._is_partial and self.schema.upper() in ("", name[0].upper())
         if len(name) != 2 or is_listed:
             return None
         return self._reader.catalog(self.database, name[0], Wanted.only(*name)).table_names.get(".".join(name))

@@ -31,9 +31,9 @@ CHECKED_READS = {
 CASTABLE = "CASE WHEN CAST(x AS NUMERIC) <> x THEN refusal ELSE x END"
 
 
-def checked_read(template: str, value: exp.Expr, complaint: str) -> Tree:
-    """The template applied to a value. The query fails with the `complaint` if the value does not fit."""
-    parts = {"x": value.sql("sqlite"), "refusal": refusal(complaint).sql("sqlite")}
+def checked_read(template: str, value: exp.Expr, message: str) -> Tree:
+    """The template applied to a value. The query fails with the `message` if the value does not fit."""
+    parts = {"x": value.sql("sqlite"), "refusal": refusal(message).sql("sqlite")}
     tree = _parsed(template).transform(lambda n: sql.tree(Sql(parts[n.name])) if isinstance(n, exp.Column) else n)
     return sql.tree(Sql(tree.sql("sqlite", copy=False)))
 

@@ -40,8 +40,8 @@ class SQLiteDialect(Dialect):
             return field.sql
         noun, template = CHECKED_READS[field.kind]
         remedy = "where=\"typeof(...) IN ('integer', 'real')\"" if field.kind in NUMBERS else "where="
-        complaint = f"{field} holds a value that is not {noun}. Mend it, or leave it out with {remedy}."
-        return checked_read(template, field.sql, complaint)
+        message = f"{field} holds a value that is not {noun}. Mend it, or leave it out with {remedy}."
+        return checked_read(template, field.sql, message)
 
     def operand(self, field: Field) -> Tree:
         value = super().operand(field)

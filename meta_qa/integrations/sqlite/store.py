@@ -13,7 +13,7 @@ from meta_qa.integrations.stores import Database
 from meta_qa.sources import Source
 
 TYPES = {"text": "TEXT", "integer": "INTEGER", "float": "REAL", "time": "TEXT"}
-PATIENCE = 30  # seconds to wait for another run's transaction
+LOCK_WAIT = 30  # seconds to wait for another run's transaction
 
 
 class SQLiteStore(Database):
@@ -23,7 +23,7 @@ class SQLiteStore(Database):
         self.address = address
         with self.explained():
             os.makedirs(os.path.dirname(address.database), mode=0o700, exist_ok=True)
-            self.connection = sqlite3.connect(address.database, timeout=PATIENCE, isolation_level=None)
+            self.connection = sqlite3.connect(address.database, timeout=LOCK_WAIT, isolation_level=None)
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))

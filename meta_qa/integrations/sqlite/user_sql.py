@@ -14,7 +14,7 @@ from meta_qa.sql import Phrase, Sql, Tree
 from meta_qa.sql.fields import Field
 
 FIELD = "field"  # in a node's meta: the column that it stands for
-LONGEST = 20_000  # characters of a value; a checked read repeats it, so nested ones grow fast
+MAX_LENGTH = 20_000  # characters of a value; a checked read repeats it, so nested ones grow fast
 # To find comparisons, we write a letter for each part of a phrase: t for a time column, v for another value, and:
 LETTERS = {
     **dict.fromkeys(("=", "==", "<>", "<", "<=", ">", ">="), "c"),
@@ -65,7 +65,7 @@ def _check_cast(cast: exp.Anonymous) -> None:
         _wrap(value, CASTABLE, f"a value is not a number, and SQLite's cast to {target.name} would make one up.")
 
 
-def _wrap(value: exp.Expr, template: str, complaint: str) -> None:
-    if len(written := Sql(value.sql("sqlite"))) > LONGEST:
+def _wrap(value: exp.Expr, template: str, message: str) -> None:
+    if len(written := Sql(value.sql("sqlite"))) > MAX_LENGTH:
         raise Mistake("its casts and comparisons of times nest too deeply for SQLite. Split the check.")
-    value.replace(sql.parenthesised(checked_read(template, sql.parenthesised(written), complaint)))
+    value.replace(sql.parenthesised(checked_read(template, sql.parenthesised(written), message)))

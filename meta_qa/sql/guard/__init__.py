@@ -1,4 +1,4 @@
-"""The guard on SQL in descriptions: only one pure expression on the table's own row gets through."""
+"""The guard on SQL in descriptions. It accepts only one expression, on the table's own row, with no side effect."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ OPERANDS = (exp.Column, exp.Dot, exp.Literal, exp.Anonymous, exp.Paren)  # these
 
 
 class Guarded(NamedTuple):
+    """An expression that the guard has accepted."""
+
     tree: Tree  # can stand as an operand anywhere, and must be written for the engine that it was parsed for
     columns: tuple[Column, ...]  # each once, in the order of their first mention
     canonical: str  # the same for any spacing, letter case, quoting, comment or `now`

@@ -48,17 +48,17 @@ class ClockStrings:
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
         self.maybe_time = True  # unless this condition's last column or cast was something else
-        self.time_ended = -1  # where the last time column or cast ended
+        self.time_position = -1  # where the last time column or cast ended
 
-    def saw(self, time: bool) -> None:
+    def note_value(self, time: bool) -> None:
         """Note whether the column or cast that has just been read is a time."""
-        self.maybe_time, self.time_ended = time, self.cursor.at if time else -1
+        self.maybe_time, self.time_position = time, self.cursor.at if time else -1
 
     def reset(self) -> None:
         self.maybe_time = True
 
-    def saw_cast(self, value: Tree, type_name: str) -> None:
-        self.saw(time=re.split(r"\W", type_name)[0] in TIME_TYPES)
+    def note_cast(self, value: Tree, type_name: str) -> None:
+        self.note_value(time=re.split(r"\W", type_name)[0] in TIME_TYPES)
         if self.maybe_time:
             for literal in filter(self._names_a_clock, _result_strings(value)):
                 literal.meta[AS_TIME] = True
@@ -66,7 +66,7 @@ class ClockStrings:
     def string(self) -> Tree:
         """Read a string, and refuse it if it could be either a time or text."""
         cursor = self.cursor
-        compared = cursor.peek(-1).key in COMPARISONS and self.time_ended == cursor.at - 1
+        compared = cursor.peek(-1).key in COMPARISONS and self.time_position == cursor.at - 1
         is_time = compared or (cursor.peek(-2).key, cursor.peek(-1).key) == ("DATE", "(")
         literal = exp.Literal.string(cursor.advance().text)
         if self.maybe_time and self._names_a_clock(literal) and cursor.peek().key not in ("::", "AS"):

@@ -66,7 +66,7 @@ def _terms(parts: Sequence[Tree | str]) -> Iterator[list[Tree | str]]:
 
 
 def _is_value(term: list[Tree | str], table: Table, syntax: Syntax) -> bool:
-    """A strict engine refuses a value itself, so we refuse only a sure one. Elsewhere only a sure condition may run."""
+    """Whether a term is a value and no condition. In doubt we say that it is, unless the engine would refuse one."""
     is_strict = syntax.strict_conditions
     # A "~" that follows an operand matches a pattern, and any other is a bitwise NOT.
     operators = {

@@ -11,15 +11,10 @@ from sqlglot import exp
 
 from meta_qa.errors import Mistake, did_you_mean
 from meta_qa.metadata import TIMES, Kind, Table
-from meta_qa.sql import Tree, call, phrase
+from meta_qa.sql import Tree, call, own_column, phrase
+from meta_qa.sql.guard import conditions
 from meta_qa.sql.guard.clock import BARE_CLOCKS, CLOCKS, ClockStrings
-from meta_qa.sql.guard.conditions import (
-    NO_CONDITION,
-    TAKE_A_CONDITION,
-    chooses_a_value,
-    lacks_condition,
-    require_condition,
-)
+from meta_qa.sql.guard.conditions import NO_CONDITION, TAKE_A_CONDITION, require_condition
 from meta_qa.sql.guard.cursor import REFUSALS, UNITS, Cursor
 from meta_qa.sql.guard.limits import MAX_DEPTH, TOO_DEEP
 from meta_qa.sql.guard.names import field_access, find_column
@@ -72,7 +67,7 @@ class ExpressionParser(Cursor):
         while self.peek().key not in until and (more := self.operation()):
             parts += more
         tree = phrase(*parts)
-        tree.meta[NO_CONDITION] = lacks_condition(parts, self.table, self.syntax)
+        tree.meta[NO_CONDITION] = conditions.lacks_condition(parts, self.table, self.syntax)
         return tree
 
     def expressions(self, closing: str) -> list[Tree]:
@@ -114,10 +109,10 @@ class ExpressionParser(Cursor):
 
     def value(self) -> Tree:
         outer = self.depth
-        self.deeper()
+        self.descend()
         value = self.atom()
         while suffix := self.take("::", "["):
-            self.deeper()
+            self.descend()
             if suffix == "::":
                 value = self.cast(value, self.type_name())
             else:
@@ -130,7 +125,7 @@ class ExpressionParser(Cursor):
         self.depth = outer
         return value
 
-    def deeper(self) -> None:
+    def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise Mistake(TOO_DEEP)
@@ -174,7 +169,7 @@ class ExpressionParser(Cursor):
         return self.function(token.key, path) if self.take("(") else self.column(path)
 
     def cast(self, value: Tree, type_name: str, name: str = "CAST") -> Tree:
-        self.clock_strings.saw_cast(value, type_name)
+        self.clock_strings.note_cast(value, type_name)
         tree = call(name, phrase(value, "AS", type_name))  # sqlglot would translate a Cast node
         tree.meta[NO_CONDITION] = type_name not in ("BOOL", "BOOLEAN")
         return tree
@@ -184,7 +179,7 @@ class ExpressionParser(Cursor):
         if self.peek().kind != "string":
             raise self.unexpected("a string")
         literal = exp.Literal.string(self.advance().text)
-        self.clock_strings.saw_cast(literal, type_name)
+        self.clock_strings.note_cast(literal, type_name)
         return phrase(type_name, literal)
 
     def interval(self) -> Tree:
@@ -210,15 +205,15 @@ class ExpressionParser(Cursor):
             outcomes.append(self.expression())
             parts += ["ELSE", outcomes[-1]]
         tree = phrase(*parts, self.expect("END"))
-        tree.meta[NO_CONDITION] = chooses_a_value(outcomes)
+        tree.meta[NO_CONDITION] = conditions.chooses_a_value(outcomes)
         return tree
 
     def column(self, path: list[str]) -> Tree:
         column, keys = find_column(path, self.table, self.syntax, quoted=self.peek(-1).kind == "name")
         if not self.on_row:
             raise Mistake(f'column "{column.name}" must stand inside an aggregate, such as max({column.name}).')
-        self.clock_strings.saw(time=column.kind in TIMES)
-        return field_access(exp.Column(this=exp.Identifier(this=column.name, quoted=False)), keys)
+        self.clock_strings.note_value(time=column.kind in TIMES)
+        return field_access(own_column(column.name), keys)
 
     def row_value(self) -> Tree:
         """Read an argument of an aggregate, where columns may stand."""
@@ -266,7 +261,7 @@ class ExpressionParser(Cursor):
         if is_clock:
             self.clock_strings.reset()
         elif name == "DATE" and arguments:
-            self.clock_strings.saw_cast(arguments[0], name)
+            self.clock_strings.note_cast(arguments[0], name)
         return call(name, *arguments)
 
     def argument(self, name: str, position: int) -> Tree:

@@ -15,9 +15,9 @@ TOO_DEEP = f"the SQL nests more than {MAX_DEPTH} levels deep."
 MAX_TREE_DEPTH = 160  # what sqlglot can write out within Python's stack
 COLUMN_LENGTH = 64  # the unit of size: a string this long counts as one column
 
-COUNTED = words("lpad repeat rpad")  # the second argument says how long the result is
+REPEATERS = words("lpad repeat rpad")  # the second argument says how long the result is
 INSERTED = {"ARRAY_TO_STRING": 1, "REGEXP_REPLACE": 2, "REPLACE": 2}  # an argument that is put in many times
-ENCODED = 4  # how many times longer encoding, quoting or formatting can make a text
+ENCODING_GROWTH = 4  # how many times longer encoding, quoting or formatting can make a text
 ENCODED_TYPES = ("BLOB", "BYTE", "JSON")
 UNKNOWN_LENGTH = 100
 
@@ -49,10 +49,10 @@ def _growth(node: exp.Expr, syntax: Syntax) -> int:
         (last,) = arguments
         while isinstance(last, Phrase):
             last = last.expression
-        return ENCODED if last.name.startswith(ENCODED_TYPES) else 1
+        return ENCODING_GROWTH if last.name.startswith(ENCODED_TYPES) else 1
     if name == "CONCAT_WS":
         return len(arguments) if arguments and string_in(arguments[0]) is None else 1
-    if name in COUNTED and len(arguments) > 1:
+    if name in REPEATERS and len(arguments) > 1:
         count = arguments[1]
         if not (isinstance(count, exp.Literal) and count.name.isdecimal()):
             raise Mistake(f"the length in {name.lower()}() must be a plain whole number.")
@@ -64,4 +64,4 @@ def _growth(node: exp.Expr, syntax: Syntax) -> int:
         if name == "REPLACE":
             return -(-len(inserted) // len(string_in(arguments[1]) or "."))
         return len(inserted) + 1
-    return ENCODED if name in syntax.encoders else 1
+    return ENCODING_GROWTH if name in syntax.encoders else 1

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from sqlglot import exp
-
 from meta_qa.errors import Mistake
 from meta_qa.metadata import Column, Kind, Table
-from meta_qa.sql import Tree
+from meta_qa.sql import Tree, dotted
 from meta_qa.sql.guard.limits import MAX_DEPTH, TOO_DEEP
 from meta_qa.sql.syntax import Syntax
 
@@ -36,5 +34,4 @@ def field_access(value: Tree, names: list[str]) -> Tree:
     for name in names:
         if not name.replace(" ", "_").replace("-", "_").isidentifier():
             raise Mistake(f"the field {name[:40]!r} cannot be named with a dot. Use a subscript.")
-        value = exp.Dot(this=value, expression=exp.to_identifier(name, quoted=True))
-    return value
+    return dotted(value, *names)

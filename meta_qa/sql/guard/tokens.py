@@ -96,6 +96,5 @@ def _unquoted(kind: str, typed: str, syntax: Syntax) -> str:
             return chr(int(escape[1:], 16))
         raise Mistake(f"the escape \\{escape} is not supported. Write the character itself, or \\\\ for a backslash.")
 
-    return re.sub(
-        rf"(?s){doubled}|\\(x(?!00)[0-7][0-9a-fA-F]|u(?!0000|[dD][89a-fA-F])[0-9a-fA-F]{{4}}|.)", unescaped, inside
-    )
+    escapes = r"x(?!00)[0-7][0-9a-fA-F]|u(?!0000|[dD][89a-fA-F])[0-9a-fA-F]{4}|."
+    return re.sub(rf"(?s){doubled}|\\({escapes})", unescaped, inside)

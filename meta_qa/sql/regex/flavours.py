@@ -15,7 +15,7 @@ ANCHORS = {
     r"\B": f"(?:(?<={WORD})(?={WORD})|(?<!{WORD})(?!{WORD}))",
 }
 SURROGATES = (0xD800, 0xDFFF)  # no text holds them, and no pattern can
-SIGNS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+QUANTIFIERS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
 
 
 class Flavour(NamedTuple):
@@ -26,7 +26,7 @@ class Flavour(NamedTuple):
     end: str  # matches at the end of the text, and never before a last line break
     anything: str  # matches any character, including a line break
     control: str  # the format that writes a character by its code point
-    longest_count: int  # the largest n in x{n}
+    max_count: int  # the largest n in x{n}
 
     def anchor(self, name: str) -> str:
         return self.end if name == r"\z" else ANCHORS[name]
@@ -49,9 +49,9 @@ class Flavour(NamedTuple):
 
     def repeated(self, text: str, low: int, high: int | None) -> str:
         """Greedy or lazy, a count accepts the same whole values."""
-        if (low, high) in SIGNS:
-            return text + SIGNS[low, high]
-        step = self.longest_count
+        if (low, high) in QUANTIFIERS:
+            return text + QUANTIFIERS[low, high]
+        step = self.max_count
         if (high or low) > step:
             first = min(low, step)
             return self.repeated(text, first, step) + self.repeated(text, low - first, high and high - step)

@@ -6,20 +6,8 @@ import re
 from typing import NamedTuple
 
 from meta_qa.errors import Mistake, did_you_mean
-from meta_qa.sql.regex.characters import (
-    CATEGORIES,
-    EVERYTHING,
-    LAST,
-    PERL,
-    POSIX,
-    SCRIPTS,
-    Ranges,
-    category,
-    folded,
-    inverted,
-    merged,
-    pairs,
-)
+from meta_qa.sql.regex import characters
+from meta_qa.sql.regex.characters import CATEGORIES, POSIX, SCRIPTS, Ranges, inverted, merged, pairs
 from meta_qa.sql.regex.flavours import Flavour
 
 MAX_DEPTH = 32
@@ -106,7 +94,7 @@ class PatternParser:
             self.only_in_re2("\\C, a single byte,")
             return [Piece("")]
         if self.take(r"\."):
-            return [self.one_of(EVERYTHING if "s" in self.flags else inverted(pairs("\n\n")))]
+            return [self.one_of(characters.EVERYTHING if "s" in self.flags else inverted(pairs("\n\n")))]
         if self.take(r"\["):
             return [self.one_of(self.bracket())]
         if (named := self.named_class()) is not None:
@@ -157,12 +145,12 @@ class PatternParser:
 
     def named_class(self) -> Ranges | None:
         if perl := self.take(r"\\([dswDSW])"):
-            return self.cased(pairs(PERL[perl[1].lower()]), negated=perl[1].isupper())
+            return self.cased(pairs(characters.PERL[perl[1].lower()]), negated=perl[1].isupper())
         if not (unicode := self.take(r"\\([pP])(?:\{(\^?)([^}]*)\}|(.))")):
             return None
         name = unicode[3] or unicode[4] or ""
         if name in CATEGORIES.split():
-            ranges = category(name) if self.flavour else ()
+            ranges = characters.category(name) if self.flavour else ()
             return self.cased(ranges, negated=(unicode[1] == "P") != bool(unicode[2]))
         if name not in SCRIPTS.split():
             hint = did_you_mean(name, (CATEGORIES + SCRIPTS).split())
@@ -177,7 +165,7 @@ class PatternParser:
         if octal := self.take("0[0-7]{0,2}|[1-7][0-7]{1,2}"):
             return int(octal[0], 8)
         if digits := self.take(r"x(?:([0-9a-fA-F]{2})|\{([0-9a-fA-F]+)\})"):
-            if (code := int(digits[1] or digits[2], 16)) > LAST:
+            if (code := int(digits[1] or digits[2], 16)) > characters.LAST:
                 raise Mistake(f"the pattern's \\{digits[0][:40]} is past the end of Unicode.")
             return code
         letter = self.pattern[self.at : self.at + 1]
@@ -189,8 +177,9 @@ class PatternParser:
         return ord(CONTROLS.get(letter, letter))
 
     def cased(self, ranges: Ranges, negated: bool = False) -> Ranges:
+        """The characters in both letter cases if the flag i is on, and then inverted if `negated`."""
         if self.flavour and "i" in self.flags:
-            ranges = folded(ranges)
+            ranges = characters.folded(ranges)
         self.count_written(len(ranges))
         return inverted(ranges) if negated else ranges
 
@@ -206,6 +195,5 @@ class PatternParser:
 
     def only_in_re2(self, construct: str) -> None:
         if self.flavour:
-            raise Mistake(
-                f"{construct} cannot be matched exactly by {self.flavour.name}. List the characters in [...]."
-            )
+            engine = self.flavour.name
+            raise Mistake(f"{construct} cannot be matched exactly by {engine}. List the characters in [...].")

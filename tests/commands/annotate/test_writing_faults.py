@@ -99,7 +99,7 @@ def test_a_table_that_is_no_longer_ours_costs_a_publish_only_that_table(pg, post
 def test_a_lost_connection_leaves_each_table_whole_and_tells_what_was_written(pg, other, monkeypatch):
     source = pg.load(tables_of(OLD))
     gate(pg, other)
-    monkeypatch.setattr(CommentWriter, "batch", 1)
+    monkeypatch.setattr(CommentWriter, "batch_size", 1)
     with ThreadPoolExecutor() as pool:
         pushing = pool.submit(meta_qa, "annotate", "push", source, file_of(NEW))
         pg.run(f"SELECT pg_terminate_backend({waiting(pg, 'advisory')})")
@@ -129,7 +129,7 @@ def test_a_publish_that_loses_its_connection_still_reports_the_scan_and_the_next
     texts = {place: "@assert=[not_null]" if "." in place else "@assert=[row_count(min=1)]" for place in OLD}
     source = pg.load(tables_of(texts))
     gate(pg, other)
-    monkeypatch.setattr(CommentWriter, "batch", 1)
+    monkeypatch.setattr(CommentWriter, "batch_size", 1)
     with ThreadPoolExecutor() as pool:
         scanning = pool.submit(meta_qa, "scan", source, "--publish", "--format", "csv")
         pg.run(f"SELECT pg_terminate_backend({waiting(pg, 'advisory')})")
