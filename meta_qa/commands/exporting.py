@@ -14,9 +14,9 @@ from meta_qa.commands.surveying import SourceName, SurveyOptions
 from meta_qa.errors import MetaQaError
 from meta_qa.exchange.dbt.writing import schema_yml
 from meta_qa.exchange.ddl import create_tables
+from meta_qa.exchange.exports import Export
 from meta_qa.exchange.json_schema import json_schema
 from meta_qa.exchange.odcs.writing import contract_yaml
-from meta_qa.exchange.standalone import Export
 from meta_qa.language.annotation_files import Gap
 from meta_qa.text.wording import listed
 

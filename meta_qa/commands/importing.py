@@ -18,7 +18,7 @@ from meta_qa.exchange.dbt.jinja import doc_blocks
 from meta_qa.exchange.dbt.manifest import engine_of, read_manifest
 from meta_qa.exchange.dbt.models import Location
 from meta_qa.exchange.dbt.properties import read_properties
-from meta_qa.exchange.dbt.slips import KINDS
+from meta_qa.exchange.dbt.typos import KINDS
 from meta_qa.exchange.documents import Node
 from meta_qa.exchange.drafts import Draft
 from meta_qa.exchange.odcs.contract import Contract, contract_of

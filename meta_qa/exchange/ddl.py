@@ -11,7 +11,7 @@ from meta_qa import sql
 from meta_qa.binding.survey import AnnotatedTable
 from meta_qa.dialect import Dialect
 from meta_qa.exchange.drafts import Inexact
-from meta_qa.exchange.standalone import Export, Exported, description_of
+from meta_qa.exchange.exports import Export, Exported, description_of
 from meta_qa.measures import Count, Nulls, Orphans, Repeats
 from meta_qa.metadata import Column, Kind, Table
 from meta_qa.sql import Tree
@@ -33,16 +33,12 @@ def create_tables(export: Export) -> str:
 
 def _parents_first(tables: list[AnnotatedTable]) -> list[AnnotatedTable]:
     by_table = {each.table: each for each in tables}
-    parents = {
-        each.table: [
-            c.target[0] for c in each.checks if c.target and c.target[0] in by_table and c.target[0] is not each.table
-        ]
-        for each in tables
-    }
+    targets = {each.table: [check.target[0] for check in each.checks if check.target] for each in tables}
+    parents = {child: [t for t in found if t in by_table and t is not child] for child, found in targets.items()}
     while True:
         try:
             return [by_table[table] for table in TopologicalSorter(parents).static_order()]
-        except CycleError as cycle:
+        except CycleError as cycle:  # one foreign key of the cycle is given up
             parent, child = cycle.args[1][:2]
             parents[child].remove(parent)
 
@@ -64,41 +60,40 @@ def _table(export: Export, described: AnnotatedTable, keys: Keys) -> Iterator[Tr
         except Inexact as why:
             export.add_gap(each.check, f"{why} It stays in the description.")
     columns = [column for column in table.columns if len(column.path) == 1]
-    texts = {each.name: description_of(each.description, described.columns.get(each.name)) for each in columns}
     description = description_of(table.description, described.annotation)
-    inline = dialect.exchange.comments in ("clause", "options")
-    definitions = [
-        _column(described, each, each.name in required, texts[each.name] * inline, dialect) for each in columns
-    ]
-    comment = exp.SchemaCommentProperty(this=sql.text(description))
-    yield exp.Create(
-        this=exp.Schema(this=_name(table), expressions=[*definitions, *constraints]),
-        kind="TABLE",
-        properties=_table_properties(comment, dialect) if inline and description else None,
-    )
+    definitions = [_column(described, each, each.name in required, dialect) for each in columns]
+    name = sql.table(table.name, table.schema)
+    schema = exp.Schema(this=name.copy(), expressions=[*definitions, *constraints])
+    yield exp.Create(this=schema, kind="TABLE", properties=_table_comment(description, dialect))
     if dialect.exchange.comments == "statement":
         if description:
-            yield exp.Comment(this=_name(table), kind="TABLE", expression=sql.text(description))
-        for name in filter(texts.get, texts):
-            column = exp.Column(this=sql.quoted(name), table=sql.quoted(table.name), db=sql.quoted(table.schema))
-            yield exp.Comment(this=column, kind="COLUMN", expression=sql.text(texts[name]))
+            yield exp.Comment(this=name, kind="TABLE", expression=sql.text(description))
+        for column in columns:
+            if text := _description(described, column):
+                target = sql.dotted(sql.quoted(table.schema), table.name, column.name)
+                yield exp.Comment(this=target, kind="COLUMN", expression=sql.text(text))
 
 
-def _name(table: Table) -> exp.Table:
-    return exp.Table(this=sql.quoted(table.name), db=sql.quoted(table.schema))
+def _description(described: AnnotatedTable, column: Column) -> str:
+    return description_of(column.description, described.columns.get(column.name))
 
 
-def _table_properties(comment: exp.SchemaCommentProperty, dialect: Dialect) -> exp.Properties:
-    as_option = exp.Property(this=exp.Var(this="description"), value=comment.this)
-    return exp.Properties(expressions=[as_option if dialect.exchange.comments == "options" else comment])
+def _table_comment(description: str, dialect: Dialect) -> exp.Properties | None:
+    """The description as a part of CREATE TABLE, where the engine takes it there."""
+    if not description or dialect.exchange.comments not in ("clause", "options"):
+        return None
+    if dialect.exchange.comments == "clause":
+        return exp.Properties(expressions=[exp.SchemaCommentProperty(this=sql.text(description))])
+    return exp.Properties(expressions=[exp.Property(this=exp.Var(this="description"), value=sql.text(description))])
 
 
-def _column(described: AnnotatedTable, column: Column, required: bool, description: str, dialect: Dialect) -> Tree:
-    is_emptied = column.repeated and not dialect.exchange.has_null_arrays
-    kinds: list[Tree] = [exp.NotNullColumnConstraint()] * (required and not is_emptied)
+def _column(described: AnnotatedTable, column: Column, required: bool, dialect: Dialect) -> Tree:
+    description = _description(described, column)
+    is_never_null = column.repeated and not dialect.exchange.has_null_arrays
+    kinds: list[Tree] = [exp.NotNullColumnConstraint()] * (required and not is_never_null)
     if description and dialect.exchange.comments == "options":
-        kinds.append(sql.call("OPTIONS", exp.EQ(this=exp.Var(this="description"), expression=sql.text(description))))
-    elif description:
+        kinds.append(sql.call("OPTIONS", sql.equal(exp.Var(this="description"), sql.text(description))))
+    elif description and dialect.exchange.comments == "clause":
         kinds.append(exp.CommentColumnConstraint(this=sql.text(description)))
     return exp.ColumnDef(
         this=sql.quoted(column.path[-1]),
@@ -112,18 +107,9 @@ def _type(described: AnnotatedTable, column: Column, dialect: Dialect) -> str:
     own = column.data_type
     if column.kind is not Kind.STRUCT or (own.element or own).members:
         return own.sql
-    fields = (
-        _column(
-            described,
-            each,
-            not each.nullable,
-            description_of(each.description, described.columns.get(each.name)),
-            dialect,
-        )
-        for each in described.table.columns
-        if each.path[:-1] == column.path
-    )
-    record = f"STRUCT<{', '.join(map(dialect.write, fields))}>"
+    members = (each for each in described.table.columns if each.path[:-1] == column.path)
+    fields = (dialect.write(_column(described, each, not each.nullable, dialect)) for each in members)
+    record = f"STRUCT<{', '.join(fields)}>"
     return f"ARRAY<{record}>" if column.repeated else record
 
 
@@ -131,8 +117,8 @@ def _is_not_null(each: Exported) -> bool:
     check = each.check
     if check.severity == "warn" or check.tolerance or check.mute_until:
         raise Inexact("it allows some bad rows, and a constraint allows none.")
-    is_emptied = not each.dialect.exchange.has_null_arrays and check.column is not None and check.column.repeated
-    return check.name == "not_null" and each.is_whole and each.is_top_level and not is_emptied
+    is_never_null = not each.dialect.exchange.has_null_arrays and check.column is not None and check.column.repeated
+    return check.name == "not_null" and each.is_unconditional and each.is_top_level and not is_never_null
 
 
 def _constraint(each: Exported, keys: Keys) -> Tree | None:
@@ -148,7 +134,7 @@ def _constraint(each: Exported, keys: Keys) -> Tree | None:
     if not isinstance(offending, Repeats | Orphans):
         raise Inexact("it is about all of the rows together, and a constraint judges one at a time.")
     fields = offending.fields if isinstance(offending, Repeats) else tuple(field for field, _ in offending.pairs)
-    if not each.is_whole or any(len(field.path) > 1 or field.arrays for field in fields):
+    if not each.is_unconditional or any(len(field.path) > 1 or field.arrays for field in fields):
         raise Inexact("a key takes no filter and no nested field.")
     if isinstance(offending, Repeats):
         if offending.nulls_equal:
@@ -159,11 +145,12 @@ def _constraint(each: Exported, keys: Keys) -> Tree | None:
         return exp.UniqueColumnConstraint(this=exp.Schema(expressions=[sql.quoted(field.name) for field in fields]))
     parent, own = offending.parent, {key.name: field.name for field, key in offending.pairs}
     is_same_type = all(key.data_type.full_name == field.data_type.full_name for field, key in offending.pairs)
-    theirs = next((key for owner, key in keys if owner is parent and sorted(key) == sorted(own)), ())
-    if offending.parent_filter or len(theirs) != len(fields) or not is_same_type:
+    parent_key = next((key for owner, key in keys if owner is parent and sorted(key) == sorted(own)), ())
+    if offending.parent_filter or len(parent_key) != len(fields) or not is_same_type:
         raise Inexact("a foreign key needs a whole, unique column of the same type, in a table created before.")
     if parent.schema != table.schema and not each.dialect.exchange.has_keys_across_schemas:
         raise Inexact("this engine has no foreign keys between schemas.")
-    target = _name(parent) if each.dialect.exchange.has_schemas else exp.Table(this=sql.quoted(parent.name))
-    reference = exp.Reference(this=exp.Schema(this=target, expressions=list(map(sql.quoted, theirs))))
-    return exp.ForeignKey(expressions=[sql.quoted(own[name]) for name in theirs], reference=reference)
+    has_schemas = each.dialect.exchange.has_schemas
+    target = sql.table(parent.name, parent.schema) if has_schemas else exp.Table(this=sql.quoted(parent.name))
+    reference = exp.Reference(this=exp.Schema(this=target, expressions=list(map(sql.quoted, parent_key))))
+    return exp.ForeignKey(expressions=[sql.quoted(own[name]) for name in parent_key], reference=reference)

@@ -17,14 +17,14 @@ from meta_qa.language.parser import read
 from meta_qa.language.unparser import annotation_text, call_text
 from meta_qa.metadata import Annotation, Call, Severity, make_call
 
-_SIGNS = ("(?<![A-Za-z0-9])@", "=", ":", ";", r"\[", r"\(", "_")  # what can make prose look like a check
+_SYMBOLS = ("(?<![A-Za-z0-9])@", "=", ":", ";", r"\[", r"\(", "_")  # what can make prose look like a check
 
 
 class Inexact(Exception):
-    """A rule cannot be said exactly in the other language. The message is a sentence on why."""
+    """A rule has no exact equivalent in the other format. The message is a sentence on why."""
 
 
-def narrowed(call: Call, *conditions: str | None) -> Call:
+def with_filter(call: Call, *conditions: str | None) -> Call:
     """The check, on only the rows that also meet these conditions."""
     kwargs = dict(call.kwargs)
     parts = [str(part).strip() for part in (kwargs.pop("where", None), *conditions) if part]
@@ -40,10 +40,10 @@ def place_of(call: Call, column: str | None) -> str | None:
 
 
 def as_prose(text: str) -> str:
-    """Text that the parser reads as prose alone. As few kinds of sign as that takes are changed to full width."""
-    for count in range(len(_SIGNS) + 1):
-        for signs in combinations(_SIGNS, count):
-            prose = re.sub("|".join(signs), _full_width, text.strip()) if signs else text.strip()
+    """The text in a form that parses as prose alone. As few kinds of symbol as possible become full-width ones."""
+    for count in range(len(_SYMBOLS) + 1):
+        for symbols in combinations(_SYMBOLS, count):
+            prose = re.sub("|".join(symbols), _full_width, text.strip()) if symbols else text.strip()
             if read(f"{prose};@assert=not_null") == Annotation(prose, {}, (Call("not_null"),)):
                 return prose
     return text.strip()  # it is too long, which is reported when the description is put together
@@ -69,7 +69,7 @@ class Draft:
 
     descriptions: dict[str | None, DraftDescription] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
-    unread: list[tuple[str | None, str, Any]] = field(default_factory=list)  # column, name and content of such rules
+    untranslated: list[tuple[str | None, str, Any]] = field(default_factory=list)  # each one's column, name, content
     queries: dict[str, BadRowsQuery] = field(default_factory=dict)
     mapped: list[MappedTest] = field(default_factory=list)
     shared: list[SharedTest] = field(default_factory=list)
@@ -78,18 +78,18 @@ class Draft:
         return self.descriptions.setdefault(column, DraftDescription())
 
     @contextmanager
-    def carrying(self, column: str | None, rule: str, content: Any = None) -> Iterator[None]:
+    def translating(self, column: str | None, rule: str, content: Any = None) -> Iterator[None]:
         """Translate one rule in this block. If it has no exact check, record a gap and go on."""
         try:
             yield
         except (Inexact, WrongShape, Mistake) as why:
             self.gaps.append(Gap(column, rule, why.reason if isinstance(why, Mistake) else str(why)))
-            self.unread.append((column, rule, content))
+            self.untranslated.append((column, rule, content))
 
     def add(self, column: str | None, calls: list[Call], severity: Severity = "assert") -> None:
         for call in calls:
             place = place_of(call, column)
-            self.refuse_narrowing(place)
+            self.require_all_rows(place)
             self.at(place).calls.append(replace(call, severity=severity))
 
     def add_key(self, columns: list[str], *, required: bool = True, unique: bool = True) -> None:
@@ -105,7 +105,8 @@ class Draft:
             target_keys = None if keys == columns else tuple(keys)
             self.add(None, [make_call("related_to", parent, keys=tuple(columns), target_keys=target_keys)])
 
-    def refuse_narrowing(self, column: str | None) -> None:
+    def require_all_rows(self, column: str | None) -> None:
+        """Raise if a parameter in this column's or the table's description would keep a new check from some rows."""
         for place in filter(None, map(self.descriptions.get, (None, column))):
             for name, value in read(place.description).params.items():
                 if name in ("where", "window") or (name == "ignore" and value):
@@ -116,8 +117,8 @@ class Draft:
         names = [f'"{part}"' for column in self.descriptions if column for part in column.split(".")]
         for column, place in self.descriptions.items():
             for call in list(place.calls):
-                figure = call.args[0] if call.name in ("satisfies", "aggregate") and call.args else ""
-                text = f"{figure} {dict(call.kwargs).get('where', '')}"
+                first_sql = call.args[0] if call.name in ("satisfies", "aggregate") and call.args else ""
+                text = f"{first_sql} {dict(call.kwargs).get('where', '')}"
                 if '"' in text and any(name in text for name in names):
                     place.calls.remove(call)
                     reason = "its SQL needs a name in quotes, which differ from engine to engine. Give --engine."
@@ -137,15 +138,15 @@ class Draft:
 
 def _description(place: DraftDescription) -> str:
     seen = {(call.severity, call_text(call)) for call in read(place.description).checks}
-    fresh = {key: call for call in place.calls if (key := (call.severity, call_text(call))) not in seen}
-    calls = tuple(sorted(fresh.values(), key=lambda call: call.severity))
+    new = {key: call for call in place.calls if (key := (call.severity, call_text(call))) not in seen}
+    calls = tuple(sorted(new.values(), key=lambda call: call.severity))
     return annotation_text(Annotation(place.description, place.params, calls, place.spots))
 
 
 def _numbered(gaps: list[Gap]) -> tuple[Gap, ...]:
-    """Gaps that would read alike are told apart, so that each keeps a result of its own."""
-    counts, told = Counter[Gap](), []
+    """Number the gaps that have the same text, so that each gets a result of its own."""
+    counts, numbered = Counter[Gap](), []
     for gap in gaps:
         counts[gap] += 1
-        told.append(gap._replace(rule=f"{gap.rule} ({counts[gap]})") if counts[gap] > 1 else gap)
-    return tuple(told)
+        numbered.append(gap._replace(rule=f"{gap.rule} ({counts[gap]})") if counts[gap] > 1 else gap)
+    return tuple(numbered)

@@ -7,8 +7,8 @@ from typing import Any
 
 from meta_qa.binding.survey import AnnotatedTable
 from meta_qa.exchange.drafts import Inexact
+from meta_qa.exchange.exports import Export, Exported, without_empty
 from meta_qa.exchange.keywords import keywords, type_name
-from meta_qa.exchange.standalone import Export, Exported, without_empty
 from meta_qa.language.parser import param_text
 from meta_qa.metadata import Annotation, Column, Kind
 
@@ -31,7 +31,7 @@ def _row(export: Export, described: AnnotatedTable) -> dict[str, Any]:
     rules: dict[str | None, list[dict[str, Any]]] = {}
     for each in export.checks(described):
         try:
-            _require_binding(each)
+            _require_strict(each)
             if each.check.name == "not_null":
                 required.add(each.column or "")
             else:
@@ -51,10 +51,10 @@ def _row(export: Export, described: AnnotatedTable) -> dict[str, Any]:
     return row
 
 
-def _require_binding(each: Exported) -> None:
+def _require_strict(each: Exported) -> None:
     if each.check.severity == "warn":
         raise Inexact("it only warns, and a schema can only refuse.")
-    if not each.is_whole:
+    if not each.is_unconditional:
         raise Inexact("it has a filter or slack, and a schema judges each row alike.")
 
 

@@ -7,10 +7,20 @@ from typing import Any
 
 from meta_qa.datatypes import DataType
 from meta_qa.exchange.drafts import Inexact
-from meta_qa.exchange.standalone import Exported, plain_number
-from meta_qa.metadata import NUMBERS, TIMES, Kind
+from meta_qa.exchange.exports import Exported, plain_number
+from meta_qa.metadata import NUMBERS, TEXTS, TIMES, Kind
 from meta_qa.operators.text import FORMS
 
+_LOGICAL_TYPES = {
+    **dict.fromkeys(TEXTS, "string"),
+    **dict.fromkeys((Kind.DECIMAL, Kind.FLOAT), "number"),
+    **dict.fromkeys((Kind.TIMESTAMP, Kind.TIMESTAMPTZ), "timestamp"),
+    Kind.INTEGER: "integer",
+    Kind.BOOLEAN: "boolean",
+    Kind.DATE: "date",
+    Kind.TIME: "time",
+    Kind.STRUCT: "object",
+}
 _ONLY_RE2 = re.compile(r"\(\?(?!:)|\\[pPAzQCax0-7]|\[\[:|\[\^?\]")
 
 
@@ -39,18 +49,4 @@ def keywords(each: Exported) -> dict[str, Any]:
 
 def type_name(own: DataType) -> str | None:
     """ODCS's logical type of a value, or of an array's items."""
-    if (own.element or own).is_address:
-        return "string"
-    return {
-        Kind.TEXT: "string",
-        Kind.UUID: "string",
-        Kind.INTEGER: "integer",
-        Kind.DECIMAL: "number",
-        Kind.FLOAT: "number",
-        Kind.BOOLEAN: "boolean",
-        Kind.DATE: "date",
-        Kind.TIMESTAMP: "timestamp",
-        Kind.TIMESTAMPTZ: "timestamp",
-        Kind.TIME: "time",
-        Kind.STRUCT: "object",
-    }.get(own.kind)
+    return "string" if (own.element or own).is_address else _LOGICAL_TYPES.get(own.kind)

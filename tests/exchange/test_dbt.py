@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import meta_qa as library
 from meta_qa.exchange.dbt import jinja
 from meta_qa.exchange.drafts import as_prose
-from meta_qa.exchange.phrases import found_anywhere
+from meta_qa.exchange.fragments import search_pattern
 from meta_qa.language.parser import parse
 from tests.exchange.documents import SHOP, contract, results, saved, verdicts, worst
 from tests.warehouses import meta_qa
@@ -328,7 +328,7 @@ def test_a_search_becomes_a_whole_match_with_the_same_verdict(parts, value):
         search = re2.compile("".join(parts), options)
     except re2.error:
         return
-    assert bool(re2.fullmatch(found_anywhere("".join(parts)), value)) == bool(search.search(value))
+    assert bool(re2.fullmatch(search_pattern("".join(parts)), value)) == bool(search.search(value))
 
 
 @pytest.mark.parametrize(

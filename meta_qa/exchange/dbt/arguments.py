@@ -12,7 +12,7 @@ from meta_qa.exchange import documents
 from meta_qa.exchange.dbt.jinja import without_jinja
 from meta_qa.exchange.documents import Node
 from meta_qa.exchange.drafts import Inexact
-from meta_qa.exchange.phrases import name_sql, row_sql
+from meta_qa.exchange.fragments import name_sql, row_sql
 from meta_qa.metadata import Call
 
 _PLACEHOLDER = re.compile(r"\b__\w+__\b")
@@ -23,7 +23,7 @@ class Translation(NamedTuple):
     """A dbt test as our checks, which pass exactly when the test finds no failing row."""
 
     calls: list[Call]
-    found: str | None = None  # an aggregate for how many it finds, which error_if and warn_if judge
+    failures: str | None = None  # an aggregate that counts its failures, which error_if and warn_if judge
     is_exact: bool = True  # otherwise it differs in rare cases, and the test's compiled SQL is preferred
     fail_calc: str = "count(*)"  # what the test's macro sets, which is 0 just when it finds no failure
 
@@ -54,7 +54,7 @@ def operand(typed: str, engine: str | None, quoted: bool = False) -> Operand:
 
 @dataclass
 class Arguments:
-    """A dbt test's arguments. Each that is read is noted, as one that is never read may change what the test means."""
+    """A dbt test's arguments. It notes which were read, as an unread one may change what the test means."""
 
     given: Node
     engine: str | None
@@ -62,7 +62,7 @@ class Arguments:
     subject: Operand | None = None
     data_type: str = ""  # the column's, where the file gives it
     required: frozenset[str] = frozenset()  # columns that another test keeps free of NULLs
-    taken: set[str] = field(default_factory=set)
+    used: set[str] = field(default_factory=set)
 
     @property
     def tested(self) -> Operand:
@@ -71,12 +71,12 @@ class Arguments:
             raise Inexact("it names no column.")
         return self.subject
 
-    def need_column(self) -> str:
+    def require_column(self) -> str:
         """The tested column's name. It raises Inexact if the test is on an expression."""
         return self.tested.name
 
     def get(self, name: str, default: Any = None) -> Any:
-        self.taken.add(name)
+        self.used.add(name)
         return default if self.given.get(name) is None else without_jinja(self.given[name], name)
 
     def text(self, name: str, default: str | None = None) -> str:
@@ -113,10 +113,10 @@ class Arguments:
         return tuple(operand(str(each), self.engine).name for each in listed) or None
 
     def table(self, name: str) -> str:
-        self.taken.add(name)
+        self.used.add(name)
         return self.table_of(documents.text(self.given.get(name), f'its "{name}"'))
 
-    def refuse_the_rest(self) -> None:
+    def refuse_unused(self) -> None:
         for name, value in self.given.items():
-            if name not in self.taken and value not in (None, []):
+            if name not in self.used and value not in (None, []):
                 raise Inexact(f'no check has its argument "{name}".')

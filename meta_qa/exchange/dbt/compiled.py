@@ -28,12 +28,12 @@ def relation_at(relation: str, database: str | None, schema: str | None) -> str:
 class Compiler:
     """Gives the queries of one manifest's tests."""
 
-    def __init__(self, overrides: Overrides, relations: Mapping[str, str], old_places: set[str]) -> None:
+    def __init__(self, overrides: Overrides, relations: Mapping[str, str], old_locations: set[str]) -> None:
         """`relations` gives each table's name in SQL, by the name that dbt wrote.
 
-        `old_places` are the databases and schemas from which tables were moved.
+        `old_locations` are the databases and schemas from which tables were moved.
         """
-        self.overrides, self.relations, self.old_places = overrides, relations, old_places
+        self.overrides, self.relations, self.old_locations = overrides, relations, old_locations
         names = "|".join(map(re.escape, sorted(relations, key=len, reverse=True)))
         is_moved = any(old != new for old, new in relations.items())
         self._relation = re.compile(rf'(?<![\w."`])(?:{names})(?![\w$])') if is_moved else None
@@ -60,7 +60,7 @@ class Compiler:
             return text
         # A macro may build a table's name by itself, and the test would then read the old table.
         words = set(re.findall(r"[\w$-]+", self._relation.sub("", text).casefold()))
-        for place in sorted(self.old_places):
-            if place.casefold() in words:
-                raise Inexact(f'Its SQL names "{place}" in a way that cannot be moved. Compile it for that target.')
+        for name in sorted(self.old_locations):
+            if name.casefold() in words:
+                raise Inexact(f'Its SQL names "{name}" in a way that cannot be moved. Compile it for that target.')
         return self._relation.sub(lambda found: self.relations[found[0]], text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from meta_qa.exchange.dbt.arguments import Arguments, Translation
-from meta_qa.exchange.drafts import narrowed
+from meta_qa.exchange.drafts import with_filter
 from meta_qa.metadata import make_call
 from meta_qa.sql.syntax import words
 
@@ -17,9 +17,9 @@ _TUNING = words("""
 
 
 def _monitor(aspect: str, a: Arguments) -> Translation:
-    a.taken.update(name for name in a.given if name.upper() in _TUNING)
+    a.used.update(name for name in a.given if name.upper() in _TUNING)
     time = a.operand("timestamp_column").text if a.get("timestamp_column") else None
-    return Translation([narrowed(make_call("monitor", aspect, on=time), a.sql("where_expression"))], is_exact=False)
+    return Translation([with_filter(make_call("monitor", aspect, on=time), a.sql("where_expression"))], is_exact=False)
 
 
 ELEMENTARY = {

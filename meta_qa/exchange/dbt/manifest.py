@@ -10,7 +10,7 @@ from meta_qa.exchange.dbt.compiled import Compiler, relation_at
 from meta_qa.exchange.dbt.jinja import escaped, without_jinja
 from meta_qa.exchange.dbt.models import Location, Tables, start_model
 from meta_qa.exchange.dbt.overrides import Overrides
-from meta_qa.exchange.dbt.rules import Test, carry_freshness, carry_tests
+from meta_qa.exchange.dbt.rules import Test, import_freshness, import_tests
 from meta_qa.exchange.documents import Node, WrongShape, items, mapping, text
 from meta_qa.exchange.drafts import Draft, Inexact
 from meta_qa.language.annotation_files import Gap, SharedTest
@@ -33,9 +33,9 @@ def read_manifest(manifest: Node, engine: str | None, location: Location) -> dic
     drafts: defaultdict[str, Draft] = defaultdict(Draft)
     tests: defaultdict[str, list[Test]] = defaultdict(list)
     found = {key: node for key, node in nodes.items() if node.get("resource_type") == "test"}
-    namesakes = Counter(str(node.get("name")) for node in found.values())
+    name_counts = Counter(str(node.get("name")) for node in found.values())
     for key, node in found.items():
-        title = str(node.get("name")) if node.get("name") and namesakes[str(node["name"])] == 1 else key
+        title = str(node.get("name")) if node.get("name") and name_counts[str(node["name"])] == 1 else key
         owner = _owner(node, names, tables) if node.get("test_metadata") else ""
         test = Test(title, None, {}, {}, title)
         try:
@@ -62,12 +62,12 @@ def read_manifest(manifest: Node, engine: str | None, location: Location) -> dic
     for key, node in built.items():
         if key not in ephemeral:
             model = start_model(drafts[names[key]], node, _members(node, "columns"), engine, tables, str)
-            carry_tests(model, tests[key])
+            import_tests(model, tests[key])
             if node["resource_type"] == "source":
-                with model.draft.carrying(None, "freshness"):
+                with model.draft.translating(None, "freshness"):
                     if any(isinstance(age, dict) and age.get("count") for age in _part(node, "freshness").values()):
                         overrides.refuse(node, "collect_freshness")
-                    carry_freshness(model, node)
+                    import_freshness(model, node)
     return drafts
 
 
@@ -91,14 +91,14 @@ def _table(node: Node, location: Location) -> str:
 
 
 def _compiler(overrides: Overrides, stored: list[Node], location: Location) -> Compiler:
-    relations, old_places = {}, set()
+    relations, old_locations = {}, set()
     for node in stored:
         schema = location.schema if node["resource_type"] != "source" else None
         if relation := node.get("relation_name"):
             relations[str(relation)] = relation_at(str(relation), location.database, schema)
         moves = ((node.get("database"), location.database), (node.get("schema"), schema))
-        old_places |= {str(old) for old, new in moves if old and new and new != old}
-    return Compiler(overrides, relations, old_places)
+        old_locations |= {str(old) for old, new in moves if old and new and new != old}
+    return Compiler(overrides, relations, old_locations)
 
 
 def _tables_read(test: Node, nodes: dict[str, Node], stored: dict[str, str]) -> Iterator[str]:

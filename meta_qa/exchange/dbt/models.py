@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from meta_qa.exchange.dbt.jinja import UNKNOWN
-from meta_qa.exchange.dbt.rules import Model, carry_constraint
+from meta_qa.exchange.dbt.rules import Model, import_constraint
 from meta_qa.exchange.documents import Node, mappings
 from meta_qa.exchange.drafts import Draft, Inexact, as_prose
 from meta_qa.language.annotation_files import Gap
@@ -77,7 +77,7 @@ def start_model(
         target.description = _description(draft, name, render(str(part.get("description") or ""))) or target.description
     for name, part in parts.items():
         for constraint in mappings(part.get("constraints"), f"the constraints of {node.get('name')}"):
-            carry_constraint(model, constraint, name)
+            import_constraint(model, constraint, name)
     return model
 
 

@@ -21,17 +21,17 @@ class Overrides:
         self._builtin = {"dbt", *(f"dbt_{each}" for each in adapters)}
         self.macros, self.project = macros, metadata.get("project_name")
         self.prefixes = [f"{each}__" for each in sorted({"default", *adapters})]  # of the macros that dispatch finds
-        theirs = (key for key, macro in macros.items() if macro.get("package_name") not in self._builtin)
-        self.by_name = group_by(theirs, lambda key: str(macros[key].get("name")))
+        custom = (key for key, macro in macros.items() if macro.get("package_name") not in self._builtin)
+        self.by_name = group_by(custom, lambda key: str(macros[key].get("name")))
 
     def refuse_test(self, test: Node, name: str, namespace: str | None) -> None:
-        """Raise Inexact if the test runs a macro in place of the one that we follow."""
+        """Raise Inexact if the test runs a macro in place of the one that we translate."""
         for macro in _EVERY_TEST:
             self.refuse(test, macro)
         self.refuse(test, f"test_{name}", namespace)
 
     def refuse(self, node: Node, macro: str, package: str | None = None) -> None:
-        """Raise Inexact if, for this node, another macro answers to the name of dbt's, or of that package's."""
+        """Raise Inexact if, for this node, another macro overrides dbt's, or that package's, of this name."""
         names = [prefix + macro for prefix in self.prefixes] + [macro] * (package is None)
         for key in (key for name in names for key in self.by_name.get(name, ())):
             owner = self.macros[key].get("package_name")

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from meta_qa.exchange.dbt import jinja, slips
+from meta_qa.exchange.dbt import jinja, typos
 from meta_qa.exchange.dbt.arguments import Operand, operand
 from meta_qa.exchange.dbt.models import Location, Tables, start_model
-from meta_qa.exchange.dbt.rules import Model, Test, carry_freshness, carry_tests
+from meta_qa.exchange.dbt.rules import Model, Test, import_freshness, import_tests
 from meta_qa.exchange.documents import Node, WrongShape, flag, items, mapping, named, text
 from meta_qa.exchange.drafts import Draft
 from meta_qa.language.annotation_files import Gap
@@ -20,12 +20,12 @@ from meta_qa.language.parser import read
 _OWN_DATABASE = re.compile(r"\s*\{\{-?\s*target\.(database|project|catalog|dbname)\s*-?\}\}\s*")
 _UNNAMED = "only dbt can name its database and schema. Use the manifest, or import with --database and --schema."
 _SETTINGS = {"severity", "enabled", "where", "limit", "warn_if", "error_if", "fail_calc", "meta"}
-_BOOKKEEPING = {"name", "description", "tags", "store_failures", "store_failures_as", "database", "schema", "alias"}
+_IGNORED_KEYS = {"name", "description", "tags", "store_failures", "store_failures_as", "database", "schema", "alias"}
 
 
 class Resource(NamedTuple):
     table: str
-    node: Node  # with its config, and with what a source hands down to its tables
+    node: Node  # with its config, and with what a table inherits from its source
     unknown: str = ""  # why it has no table that can be checked
     source_gaps: tuple[Gap, ...] = ()  # for misspelt or misplaced keys in its source
 
@@ -45,23 +45,22 @@ def read_properties(
         tests = _tests(model, node, None)
         for name, column in named(node.get("columns"), table):
             tests += _tests(model, column, name)
-        carry_tests(model, tests)
-        carry_freshness(model, node)
+        import_tests(model, tests)
+        import_freshness(model, node)
         if unknown:
-            is_checked = any(
-                place.calls or read(place.description).checks for place in model.draft.descriptions.values()
-            )
+            descriptions = model.draft.descriptions.values()
+            is_checked = any(each.calls or read(each.description).checks for each in descriptions)
             has_rules = tests or is_checked or any(gap.status for gap in model.draft.gaps) or node.get("versions")
             drafts[table] = Draft(gaps=[Gap(None, "every test", unknown)] if has_rules else [])
     return drafts
 
 
 def _resources(file: Node, path: str, tables: Tables, location: Location) -> Iterator[Resource]:
-    slips.refuse_unknown_sections(file, path)
-    for kind in slips.KINDS:
+    typos.refuse_unknown_sections(file, path)
+    for kind in typos.KINDS:
         for name, typed in named(file.get(kind), f'"{kind}" in {path}'):
             node = _configured(typed, name)
-            alias = _fixed(node.get("alias") or name)
+            alias = _static(node.get("alias") or name)
             table, unknown = _located(node, location, location.schema, alias or name)
             if node.get("materialized") == "ephemeral":
                 unknown = "the model is ephemeral, so it has no table."
@@ -71,14 +70,14 @@ def _resources(file: Node, path: str, tables: Tables, location: Location) -> Ite
             yield Resource(table, node, unknown)
     for source_name, typed in named(file.get("sources"), f'"sources" in {path}'):
         source = _configured(typed, source_name)
-        schema = _fixed(source.get("schema") or source.get("dataset") or source_name) or location.schema
-        gaps = tuple(slips.misplaced_keys(source, slips.SOURCE_KEYS))
+        schema = _static(source.get("schema") or source.get("dataset") or source_name) or location.schema
+        gaps = tuple(typos.misplaced_keys(source, typos.SOURCE_KEYS))
         members = named(source.get("tables"), f"the tables of {source_name}")
         if gaps and not members:
             raise WrongShape(f'{path}: in the source {source_name}, "{gaps[0].rule}": {gaps[0].reason}')
         for name, own in members:
             node = _inherited(source, _configured(own, name))
-            identifier = _fixed(node.get("identifier") or name)
+            identifier = _static(node.get("identifier") or name)
             table, unknown = _located(source, location, schema, identifier or name)
             if identifier is None:
                 unknown = "its identifier is Jinja. Import the manifest instead."
@@ -89,7 +88,7 @@ def _resources(file: Node, path: str, tables: Tables, location: Location) -> Ite
 def _located(node: Node, location: Location, schema: str | None, name: str) -> tuple[str, str]:
     """A table's name, and if it is in a database that cannot be named, why it is not checked."""
     typed = str(next(filter(None, map(node.get, ("database", "project", "catalog", "target_database"))), ""))
-    database = "" if _OWN_DATABASE.fullmatch(typed) else _fixed(typed)
+    database = "" if _OWN_DATABASE.fullmatch(typed) else _static(typed)
     database = database if location.database is None else location.database
     if database is None or (database and not schema):
         return location.table(None, schema, name), _UNNAMED
@@ -108,22 +107,22 @@ def _inherited(source: Node, table: Node) -> Node:
     return node
 
 
-def _fixed(name: Any) -> str | None:
+def _static(name: Any) -> str | None:
+    """A name as text, or None if it holds Jinja that only dbt can evaluate."""
     found = jinja.rendered(str(name)).strip()
     return None if jinja.UNKNOWN in found else found
 
 
 def _tests(model: Model, node: Node, column: str | None) -> list[Test]:
-    model.draft.gaps.extend(slips.misplaced_keys(node, slips.COLUMN_KEYS if column else slips.RULE_KEYS, column))
+    model.draft.gaps.extend(typos.misplaced_keys(node, typos.COLUMN_KEYS if column else typos.RULE_KEYS, column))
     if column:
-        model.draft.gaps.extend(
-            slips.misplaced_keys(mapping(node.get("config"), f"the config of {column}"), (), column)
-        )
+        config = mapping(node.get("config"), f"the config of {column}")
+        model.draft.gaps.extend(typos.misplaced_keys(config, (), column))
     tests = []
-    for key in slips.TEST_KEYS:
+    for key in typos.TEST_KEYS:
         for typed in items(node.get(key), f'"{key}" of {node.get("name")}'):
             name = next(iter(typed), "test") if isinstance(typed, dict) else str(typed)
-            with model.draft.carrying(column, name):
+            with model.draft.translating(column, name):
                 quoted = flag(node.get("quote"), "quote")
                 tests.append(_test(typed, operand(column, model.engine, quoted) if column else None, model.engine))
     return tests
@@ -146,4 +145,4 @@ def _test(typed: Any, subject: Operand | None, engine: str | None) -> Test:
     own_column = body.pop("column_name", None)
     if own_column and (subject is None or "column_name" in (nested or {})):
         subject = operand(jinja.without_jinja(text(own_column, "its column_name"), "column_name"), engine)
-    return Test(name, subject, {key: body[key] for key in body if key not in _SETTINGS | _BOOKKEEPING}, config)
+    return Test(name, subject, {key: body[key] for key in body if key not in _SETTINGS | _IGNORED_KEYS}, config)

@@ -13,17 +13,17 @@ from meta_qa.exchange.dbt.arguments import Arguments, Operand, Translation, oper
 from meta_qa.exchange.dbt.elementary import ELEMENTARY
 from meta_qa.exchange.dbt.expectations import EXPECTATIONS
 from meta_qa.exchange.dbt.jinja import rendered
-from meta_qa.exchange.dbt.meanings import MEANINGS, recent
+from meta_qa.exchange.dbt.translations import TRANSLATIONS, recent
 from meta_qa.exchange.documents import Node, WrongShape, mapping
-from meta_qa.exchange.drafts import Draft, Inexact, narrowed, place_of
-from meta_qa.exchange.phrases import ANY, NONE, Limits, aggregate_within, row_sql
+from meta_qa.exchange.drafts import Draft, Inexact, place_of, with_filter
+from meta_qa.exchange.fragments import ANY, NONE, Limits, aggregate_within, row_sql
 from meta_qa.language.annotation_files import BadRowsQuery, Gap, MappedTest
 from meta_qa.language.parser import read
 from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Call, Severity, make_call
 
 ORIGIN = "meta_qa"  # in an exported test's `meta`: the check in the description that it was made from
-KNOWN_TESTS = MEANINGS | EXPECTATIONS | ELEMENTARY
+KNOWN_TESTS = TRANSLATIONS | EXPECTATIONS | ELEMENTARY
 _THRESHOLD = re.compile(r"\s*(!=|<>|>=|<=|=|>|<)\s*(-?\d{1,30})\s*")
 
 
@@ -35,7 +35,7 @@ class Test(NamedTuple):
     title: str = ""  # the name of this use of the test, which only a manifest gives
     query: BadRowsQuery | None = None  # its compiled SQL
     lacks_query: str = ""  # why a manifest has none that can be run
-    refusal: str = ""  # why our checks cannot stand for it, where that is known from the start
+    refusal: str = ""  # why it cannot be translated, where that is known from the start
 
 
 class Model(NamedTuple):
@@ -50,7 +50,7 @@ class Model(NamedTuple):
         return Arguments(given, self.engine, self.table_of)
 
 
-def carry_tests(model: Model, tests: list[Test]) -> None:
+def import_tests(model: Model, tests: list[Test]) -> None:
     required = frozenset(
         test.subject.column
         for test in tests
@@ -59,18 +59,18 @@ def carry_tests(model: Model, tests: list[Test]) -> None:
     )
     for test in tests:
         column = test.subject and test.subject.column
-        with model.draft.carrying(column, test.title if test.refusal else test.name):
+        with model.draft.translating(column, test.title if test.refusal else test.name):
             config = model.arguments(test.config)
             if not config.flag("enabled", True):
                 model.draft.gaps.append(Gap(column, test.name, "it is disabled in dbt.", None))
             elif not _is_ours(test, model.draft):
                 try:
-                    _carry(model, test, config, required)
+                    _translate(model, test, config, required)
                 except (Inexact, WrongShape, Mistake) as why:
-                    _carry_as_query(model.draft, test, why.reason if isinstance(why, Mistake) else str(why))
+                    _add_as_query(model.draft, test, why.reason if isinstance(why, Mistake) else str(why))
 
 
-def _carry_as_query(draft: Draft, test: Test, reason: str) -> None:
+def _add_as_query(draft: Draft, test: Test, reason: str) -> None:
     """Run a test that has no exact check as its compiled SQL. `reason` says why it has none."""
     if test.query is None:
         raise Inexact(f"{reason} {test.lacks_query}".strip())
@@ -92,28 +92,29 @@ def _is_ours(test: Test, draft: Draft) -> bool:
     return bool(place and str(origin.get("check")) in map(call_text, read(place.description).checks))
 
 
-def _carry(model: Model, test: Test, config: Arguments, required: frozenset[str]) -> None:
+def _translate(model: Model, test: Test, config: Arguments, required: frozenset[str]) -> None:
     column = test.subject and test.subject.column
     if test.refusal or test.name not in KNOWN_TESTS:
         raise Inexact(test.refusal or "no check does what this test does.")
     data_type = model.data_types.get(column or "", "")
     arguments = Arguments(test.arguments, model.engine, model.table_of, test.subject, data_type, required)
-    meaning = KNOWN_TESTS[test.name](arguments)
-    if test.query and not meaning.is_exact:
+    translation = KNOWN_TESTS[test.name](arguments)
+    if test.query and not translation.is_exact:
         raise Inexact("our checks differ from it in rare cases.")
     filters = config.sql("where"), arguments.sql("row_condition") if test.name in EXPECTATIONS else None
-    arguments.refuse_the_rest()
-    if config.text("fail_calc", meaning.fail_calc).replace(" ", "").lower() != meaning.fail_calc.replace(" ", ""):
+    arguments.refuse_unused()
+    fail_calc = config.text("fail_calc", translation.fail_calc)
+    if fail_calc.replace(" ", "").lower() != translation.fail_calc.replace(" ", ""):
         raise Inexact("it has a fail_calc of its own.")
-    graded = [(severity, _within(meaning, limits, config)) for severity, limits in _thresholds(config).items()]
+    by_severity = [(severity, _within(translation, limits, config)) for severity, limits in _thresholds(config).items()]
     checks = [
-        (place_of(call, place), severity, narrowed(call, *filters))
-        for severity, calls in graded
+        (place_of(call, place), severity, with_filter(call, *filters))
+        for severity, calls in by_severity
         for call in calls
         for place in _places(test, call)
     ]
     for place, _, _ in checks:
-        model.draft.refuse_narrowing(place)
+        model.draft.require_all_rows(place)
     for place, severity, call in checks:
         model.draft.add(place, [call], severity)
     if not checks:
@@ -162,21 +163,21 @@ def _allowed(config: Arguments, name: str) -> Limits:
     return Limits(count, count, outside=sign == "=").of_count()
 
 
-def _within(meaning: Translation, limits: Limits, config: Arguments) -> list[Call]:
+def _within(translation: Translation, limits: Limits, config: Arguments) -> list[Call]:
     if limits == ANY:
         return []
     if (limit := config.bound("limit")) is not None and (limit == 0 or limits != NONE):
         raise Inexact("its limit caps the count that its thresholds judge.")
     if limits == NONE:
-        return meaning.calls
-    if meaning.found is None:
+        return translation.calls
+    if translation.failures is None:
         raise Inexact("its error_if or warn_if needs a count of failures that no check makes as dbt does.")
-    return aggregate_within(meaning.found, limits)
+    return aggregate_within(translation.failures, limits)
 
 
-def carry_constraint(model: Model, constraint: Node, column: str | None) -> None:
+def import_constraint(model: Model, constraint: Node, column: str | None) -> None:
     kind = str(constraint.get("type"))
-    with model.draft.carrying(column, f"constraint {kind}"):
+    with model.draft.translating(column, f"constraint {kind}"):
         given = model.arguments(constraint)
         columns = [column] if column else [] if kind in ("check", "custom") else _names(given, "columns")
         if kind == "check":
@@ -196,8 +197,8 @@ def _names(given: Arguments, key: str) -> list[str]:
     return [operand(documents.text(each, f"each of {key}"), given.engine, True).name for each in given.items(key)]
 
 
-def carry_freshness(model: Model, settings: Node) -> None:
-    with model.draft.carrying(None, "freshness"):
+def import_freshness(model: Model, settings: Node) -> None:
+    with model.draft.translating(None, "freshness"):
         freshness = mapping(settings.get("freshness"), "it")
         ages: dict[Severity, str] = {"assert": "error_after", "warn": "warn_after"}
         for key in freshness.keys() - {*ages.values(), "filter", "build_after"}:
@@ -212,4 +213,4 @@ def carry_freshness(model: Model, settings: Node) -> None:
                 raise Inexact("it has no loaded_at_field, so it rests on a query or on the warehouse's records.")
             time = model.arguments(settings).operand("loaded_at_field").text
             call = recent(time, age.number("count"), age.text("period"))
-            model.draft.add(None, [narrowed(call, model.arguments(freshness).sql("filter"))], severity)
+            model.draft.add(None, [with_filter(call, model.arguments(freshness).sql("filter"))], severity)

@@ -15,25 +15,22 @@ from meta_qa.engines import built_in
 from meta_qa.exchange.dbt.jinja import escaped
 from meta_qa.exchange.dbt.rules import ORIGIN
 from meta_qa.exchange.drafts import Inexact
-from meta_qa.exchange.standalone import Export, Exported, description_of, plain_number, without_empty
+from meta_qa.exchange.exports import Export, Exported, description_of, plain_number, without_empty
 from meta_qa.grouping import group_by
 from meta_qa.measures import Count, Filled, Newest, Nulls, Orphans, Repeats
 from meta_qa.metadata import Annotation, Kind, Table
 from meta_qa.sql import Part, Tree
 from meta_qa.text import wording
 
-Test = tuple[str, dict[str, Any], dict[str, Any]]  # its name, arguments and config
+TestParts = tuple[str, dict[str, Any], dict[str, Any]]  # its name, arguments and config
 _SIMPLE_TEXT = re.compile(r"[^'\\{(]*")
 
 
 def schema_yml(export: Export, as_sources: bool) -> str:
     survey = export.survey
-    ignored = [
-        AnnotatedTable(table, Annotation(), {}, ())
-        for table in survey.catalog.tables
-        if table.full_name in survey.ignored
-    ]
-    tables = sorted([*survey.tables, *ignored], key=lambda each: each.table.full_name)
+    ignored = (table for table in survey.catalog.tables if table.full_name in survey.ignored)
+    unchecked = (AnnotatedTable(table, Annotation(), {}, ()) for table in ignored)
+    tables = sorted([*survey.tables, *unchecked], key=lambda each: each.table.full_name)
     references = {each.table: _reference(export, each.table, as_sources) for each in tables}
     nodes = {each.table: _node(export, each, references, each.table.full_name in survey.ignored) for each in tables}
     if as_sources:
@@ -62,22 +59,16 @@ def _node(export: Export, described: AnnotatedTable, references: dict[Table, str
             live = each.live()
             name, arguments, config = _test(live, references)
             place = each.column if "column_name" not in arguments else None
-            tests.setdefault(place, []).append({name: _finished(export, live, arguments, config)})
+            tests.setdefault(place, []).append({name: _body(export, live, arguments, config)})
         except Inexact as why:
             export.add_gap(each.check, f"{why} It stays in the description.")
     columns = []
     for column in described.table.columns:
-        is_odd = len(column.path) == 1 and not _is_bare(column.name)
+        needs_quotes = len(column.path) == 1 and not _is_bare(column.name)
         description = description_of(column.description, described.columns.get(column.name))
         if len(column.path) == 1 or description:
-            columns.append(
-                without_empty(
-                    name=escaped(column.name),
-                    quote=is_odd,
-                    description=escaped(description),
-                    data_tests=tests.get(column.name),
-                )
-            )
+            node = without_empty(name=escaped(column.name), quote=needs_quotes, description=escaped(description))
+            columns.append(node | without_empty(data_tests=tests.get(column.name)))
     description = description_of(described.table.description, None if ignored else described.annotation)
     return without_empty(description=escaped(description), data_tests=tests.get(None), columns=columns)
 
@@ -88,7 +79,8 @@ def _is_bare(name: str) -> bool:
     return bool(re.fullmatch("[a-z_][a-z0-9_]*", name)) and not any(name in words for words in reserved)
 
 
-def _finished(export: Export, each: Exported, arguments: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+def _body(export: Export, each: Exported, arguments: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+    """What stands under a test's name in the YAML, with the check's filter and severity added to its config."""
     check = each.check
     if where := each.filter():
         if "\\" in where:  # dbt reads a `where` a second time, as a Jinja string
@@ -102,16 +94,15 @@ def _finished(export: Export, each: Exported, arguments: dict[str, Any], config:
     if check.severity == "warn" or check.mute_until:
         config["severity"] = "warn"
     if is_derived:
-        config["meta"] = {
-            ORIGIN: without_empty(column=escaped(each.column or ""), check=escaped(check.expression or ""))
-        }
+        origin = without_empty(column=escaped(each.column or ""), check=escaped(check.expression or ""))
+        config["meta"] = {ORIGIN: origin}
     # dbt pastes a column_name as it stands, and renders each of the other arguments.
     arguments = {key: escaped(v) if isinstance(v, str) and key != "column_name" else v for key, v in arguments.items()}
     name = re.sub(r"\W+", "_", f"{check.table.name} {each.column or ''} {check.name} {check.id}", flags=re.ASCII)
     return without_empty(name=name, description=is_derived and escaped(check.words), arguments=arguments, config=config)
 
 
-def _test(each: Exported, references: dict[Table, str]) -> Test:
+def _test(each: Exported, references: dict[Table, str]) -> TestParts:
     check, offending = each.check, each.rule.offending
     each.require_plain_rows()
     if check.scope.arrays:
@@ -137,10 +128,10 @@ def _test(each: Exported, references: dict[Table, str]) -> Test:
 
 def _null_where(condition: Part) -> Tree:
     """SQL that is NULL in the rows that meet the condition, so that dbt's `not_null` finds them."""
-    return exp.Case(ifs=[exp.If(this=sql.tree(condition), true=exp.Null())], default=sql.integer(1))
+    return sql.choice((condition, exp.Null()), otherwise=sql.integer(1))
 
 
-def _row_test(each: Exported, offending: Count | Nulls) -> Test:
+def _row_test(each: Exported, offending: Count | Nulls) -> TestParts:
     check = each.check
     bad = sql.is_null(each.dialect.present(offending.field)) if isinstance(offending, Nulls) else offending.when
     assert bad is not None
@@ -159,20 +150,17 @@ def _row_test(each: Exported, offending: Count | Nulls) -> Test:
     return "not_null", {"column_name": each.sql(_null_where(bad))}, {}
 
 
-def _share_test(each: Exported, bad: Part, sign: str, share: Decimal) -> Test:
+def _share_test(each: Exported, bad: Part, sign: str, share: Decimal) -> TestParts:
     """`accepted_values` gives the count of each value that it refuses: here 1 for bad rows, and 0 for good ones."""
     judged = each.rule.measures[1]
-    grades = exp.Case(ifs=[exp.If(this=sql.tree(bad), true=sql.integer(1))], default=sql.integer(0))
+    is_good: Part | None = None
     if judged != each.rule.offending and isinstance(judged, Filled | Count):
-        good = sql.is_set(judged.field.sql) if isinstance(judged, Filled) else judged.when
-        grades.set("default", sql.only_if(good, sql.integer(0)))
+        is_good = sql.is_set(judged.field.sql) if isinstance(judged, Filled) else judged.when
+    grades = sql.choice((bad, sql.integer(1)), otherwise=sql.only_if(is_good, sql.integer(0)))
     failed = "sum(value_field * n_records)"
     calculation = f"case when {failed} {sign} {wording.number(share)} * sum(n_records) then {failed} else 0 end"
-    return (
-        "accepted_values",
-        {"column_name": each.sql(grades), "values": [-1], "quote": False},
-        {"fail_calc": calculation},
-    )
+    arguments = {"column_name": each.sql(grades), "values": [-1], "quote": False}
+    return "accepted_values", arguments, {"fail_calc": calculation}
 
 
 def _combination(each: Exported, repeats: Repeats) -> Tree:
@@ -184,16 +172,16 @@ def _combination(each: Exported, repeats: Repeats) -> Tree:
         row = sql.call(rules.row_function, *keys)
         together = sql.call(rules.row_to_text, row) if rules.row_to_text else sql.cast(row, "VARCHAR")
     else:  # with its length before each, no two combinations read alike
-        texts = [sql.cast(key, each.dialect.text_type) for key in keys]
-        sized = [
-            _joined([sql.cast(exp.Length(this=t.copy()), each.dialect.text_type), sql.text(":"), t]) for t in texts
-        ]
-        together = _joined([exp.Coalesce(this=part, expressions=[sql.text("-")]) for part in sized])
-    return (
-        together
-        if repeats.nulls_equal
-        else sql.only_if(sql.all_of(sql.is_set(f.sql) for f in repeats.fields), together)
-    )
+        together = _joined([_with_length(key, each.dialect.text_type) for key in keys])
+    is_judged = None if repeats.nulls_equal else sql.all_of(sql.is_set(field.sql) for field in repeats.fields)
+    return sql.only_if(is_judged, together)
+
+
+def _with_length(value: Tree, text_type: str) -> Tree:
+    """The value as text such as "3:abc", or "-" if it is NULL."""
+    text = sql.cast(value, text_type)
+    length = sql.cast(exp.Length(this=text.copy()), text_type)
+    return exp.Coalesce(this=_joined([length, sql.text(":"), text]), expressions=[sql.text("-")])
 
 
 def _joined(parts: list[Tree]) -> Tree:

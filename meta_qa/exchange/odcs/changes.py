@@ -11,18 +11,19 @@ from meta_qa.datatypes import STANDARD
 from meta_qa.exchange.documents import Node
 from meta_qa.exchange.drafts import Draft, DraftDescription
 from meta_qa.exchange.odcs.contract import Contract, Object
-from meta_qa.exchange.odcs.reading import PROMISE, read_contract
+from meta_qa.exchange.odcs.reading import SLA_PREFIX, read_contract
 from meta_qa.exchange.odcs.shapes import meets
 from meta_qa.language.near_misses import ROW_FILTERS
 from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Call
 
 Party = Literal["readers", "writers"]
-Unread = tuple[str, Any]  # the name and content of a rule that has no check
+Untranslated = tuple[str, Any]  # the name and content of a rule that has no check
 READERS: tuple[Party, ...] = ("readers",)  # they lose something that they were promised
 WRITERS: tuple[Party, ...] = ("writers",)  # data that was right may now be wrong
 # Changes under these keys show as changes to rules, types or columns.
-_JUDGED = {"properties", "items", "logicalType", "physicalType", "required", "unique", "enum", "relationships"}
+_COMPARED_KEYS = {"properties", "items", "logicalType", "physicalType", "required", "unique", "enum", "relationships"}
+_WITH_ONE_BOUND = ("larger_than", "lower_than", "not_percentile_null")
 _BOUNDED = ("between", "length", "row_count", "aggregate")
 
 
@@ -39,7 +40,7 @@ class ContractChange(NamedTuple):
 def changes(old: Contract, new: Contract) -> Iterator[ContractChange]:
     yield from _other_keys("contract", old.node, new.node, {"schema"})
     drafts = read_contract(old, None), read_contract(new, None)
-    yield from _unread_rules("contract", *(_take_promises(each.values()) for each in drafts))
+    yield from _untranslated_rules("contract", *(_take_slas(each.values()) for each in drafts))
     before, after = ({each.table: each for each in contract.objects} for contract in (old, new))
     for table in before | after:
         if table not in after:
@@ -57,12 +58,8 @@ def _object(old: Object, new: Object, old_draft: Draft, new_draft: Draft) -> Ite
         if column not in new.properties:
             yield ContractChange(place, "column removed", READERS)
         elif column not in old.properties:
-            is_required = any(call == Call("not_null") for call in new_draft.at(column).calls)
-            yield (
-                ContractChange(place, "required column added", WRITERS)
-                if is_required
-                else ContractChange(place, "column added")
-            )
+            is_required = Call("not_null") in new_draft.at(column).calls
+            yield ContractChange(place, "required " * is_required + "column added", WRITERS * is_required)
         else:
             before, after = old.properties[column], new.properties[column]
             yield from _types(place, before.node, after.node)
@@ -74,8 +71,8 @@ def _types(place: str, old: Node, new: Node) -> Iterator[ContractChange]:
     for key in ("logicalType", "physicalType"):
         before, after = str(old.get(key) or ""), str(new.get(key) or "")
         one, other = STANDARD.parse(before), STANDARD.parse(after)
-        is_respelt = key == "physicalType" and meets(one, other) and meets(other, one)
-        if before != after and not is_respelt:
+        is_synonym = key == "physicalType" and meets(one, other) and meets(other, one)
+        if before != after and not is_synonym:
             breaks = READERS * bool(before) + WRITERS * bool(after)
             yield ContractChange(place, f"{key} changed from {before or 'none'} to {after or 'none'}", breaks)
 
@@ -83,11 +80,11 @@ def _types(place: str, old: Node, new: Node) -> Iterator[ContractChange]:
 def _element(
     place: str, column: str | None, old: Node, new: Node, before: Draft, after: Draft
 ) -> Iterator[ContractChange]:
-    unread = ([each[1:] for each in draft.unread if each[0] == column] for draft in (before, after))
-    found = [*_rules(place, before.at(column), after.at(column)), *_unread_rules(place, *unread)]
+    untranslated = ([each[1:] for each in draft.untranslated if each[0] == column] for draft in (before, after))
+    found = [*_rules(place, before.at(column), after.at(column)), *_untranslated_rules(place, *untranslated)]
     yield from found
-    told = {"quality", "logicalTypeOptions", "primaryKey"} if found else set()
-    yield from _other_keys(place, old, new, _JUDGED | told)
+    reported = {"quality", "logicalTypeOptions", "primaryKey"} if found else set()
+    yield from _other_keys(place, old, new, _COMPARED_KEYS | reported)
 
 
 def _rules(place: str, old: DraftDescription, new: DraftDescription) -> Iterator[ContractChange]:
@@ -110,12 +107,7 @@ def _implies(strict: Call, loose: Call) -> bool:
         return own == other and set(strict.args) <= set(loose.args)
     if strict.name == "not_duplicates":
         return own == other and bool(strict.args) == bool(loose.args) and set(strict.args) <= set(loose.args)
-    if (
-        strict.name in ("larger_than", "lower_than", "not_percentile_null")
-        and own == other
-        and strict.args
-        and loose.args
-    ):
+    if strict.name in _WITH_ONE_BOUND and own == other and strict.args and loose.args:
         a, b = strict.args[0], loose.args[0]
         return _at_most(b, a) if strict.name == "larger_than" else _at_most(a, b)
     ceilings = {"max", "days", "hours", "tolerance"}
@@ -135,26 +127,25 @@ def _at_most(a: Any, b: Any) -> bool:
     return isinstance(a, int | Decimal) and isinstance(b, int | Decimal) and a <= b
 
 
-def _take_promises(drafts: Iterable[Draft]) -> list[Unread]:
+def _take_slas(drafts: Iterable[Draft]) -> list[Untranslated]:
     """Take the service levels that have no check out of the tables' drafts. They belong to the whole contract."""
-    promises: list[Unread] = []
+    slas: list[Untranslated] = []
     for draft in drafts:
-        promises += [each[1:] for each in draft.unread if each[1].startswith(PROMISE)]
-        draft.unread = [each for each in draft.unread if not each[1].startswith(PROMISE)]
-    return promises
+        slas += [each[1:] for each in draft.untranslated if each[1].startswith(SLA_PREFIX)]
+        draft.untranslated = [each for each in draft.untranslated if not each[1].startswith(SLA_PREFIX)]
+    return slas
 
 
-def _unread_rules(place: str, old: list[Unread], new: list[Unread]) -> Iterator[ContractChange]:
+def _untranslated_rules(place: str, old: list[Untranslated], new: list[Untranslated]) -> Iterator[ContractChange]:
     """Compare rules that have no check by their text, as we cannot tell which of two is stricter."""
     for verb, own, other, party in (("removed", old, new, READERS), ("added", new, old, WRITERS)):
         yield from (ContractChange(place, f"rule {verb}: {rule[0]}", party) for rule in own if rule not in other)
 
 
 def _other_keys(place: str, old: Node, new: Node, skipped: set[str]) -> Iterator[ContractChange]:
-    """Values are not shown, since a server's may hold a secret."""
+    """The changes to all other keys. Values are not shown, since a server's may hold a secret."""
     for key in {**old, **new}:
         if key not in skipped and old.get(key) != new.get(key):
             shown = f" from {old.get(key)} to {new.get(key)}" * (key in ("version", "status", "apiVersion"))
-            yield ContractChange(
-                place, f"{key} {'added' if key not in old else 'removed' if key not in new else 'changed' + shown}"
-            )
+            verb = "added" if key not in old else "removed" if key not in new else f"changed{shown}"
+            yield ContractChange(place, f"{key} {verb}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from meta_qa.exchange.drafts import Inexact
 class Property(NamedTuple):
     column: str  # a nested field has its whole path
     node: Node
-    spellings: frozenset[str]  # by which a reference may name it
+    aliases: frozenset[str]  # by which a reference may name it
 
     @property
     def element(self) -> Node:
@@ -28,13 +29,13 @@ class Object(NamedTuple):
     properties: dict[str, Property]  # by column
 
     @property
-    def spellings(self) -> set[str]:
-        return {self.table, *_spellings(self.node)}
+    def aliases(self) -> set[str]:
+        return {self.table, *_aliases(self.node)}
 
     def column(self, name: str) -> str:
         """The column of a property. A name that the contract does not have is taken as a column's."""
         by_name = (each for each in self.properties.values() if each.node["name"] == name and "." not in each.column)
-        others = (each for each in self.properties.values() if name in each.spellings)
+        others = (each for each in self.properties.values() if name in each.aliases)
         return next((each.column for found in (by_name, others) for each in found), name)
 
 
@@ -53,7 +54,7 @@ class Contract:
             raise Inexact(f"{typed} is not written as object.property.")
         path = ".".join(part for part in parts[1:] if part not in ("properties", "items")) or parts[-1]
         by_name = [each for each in self.objects if each.node["name"] == parts[0]]
-        for each in by_name or [each for each in self.objects if parts[0] in each.spellings]:
+        for each in by_name or [each for each in self.objects if parts[0] in each.aliases]:
             return each, each.table, each.column(path)
         return None, ".".join(parts[:-1]), parts[-1]
 
@@ -73,27 +74,27 @@ def contract_of(document: Node, path: str, schema: str | None = None) -> Contrac
         table = str(node.get("physicalName") or name)
         table = f"{schema}.{table.rpartition('.')[2]}" if schema else ".".join(table.split(".")[-3:])
         properties = list(_properties(node, name, "", {""}))
-        for columns, noun in (
-            ([*(o.table for o in objects), table], "table"),
-            ([p.column for p in properties], "column"),
-        ):
-            if len(set(columns)) < len(columns):
-                twice = next(each for each in columns if columns.count(each) > 1)
-                raise MetaQaError(f'{path}: {name}: the {noun} "{twice}" is described twice. Keep one.')
+        _require_distinct([*(each.table for each in objects), table], f"{path}: {name}: the table")
+        _require_distinct([each.column for each in properties], f"{path}: {name}: the column")
         objects.append(Object(table, node, {each.column: each for each in properties}))
     return Contract(document, objects)
 
 
+def _require_distinct(names: list[str], what: str) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise MetaQaError(f'{what} "{twice[0]}" is described twice. Keep one.')
+
+
 def _properties(parent: Node, where: str, prefix: str, prefixes: set[str]) -> Iterator[Property]:
     for name, node in named(parent.get("properties"), f"the properties of {where}"):
-        spellings = frozenset(start + spelling for start in prefixes for spelling in _spellings(node))
-        found = Property(prefix + str(node.get("physicalName") or name), node, spellings)
+        aliases = frozenset(start + alias for start in prefixes for alias in _aliases(node))
+        found = Property(prefix + str(node.get("physicalName") or name), node, aliases)
         yield found
-        # Each level is spelt one way, so that deep nesting does not multiply the spellings.
-        starts = {f"{prefix}{spelling}." for spelling in _spellings(node)}
+        # The outer levels keep one name each, so that deep nesting does not multiply the aliases.
+        starts = {f"{prefix}{alias}." for alias in _aliases(node)}
         for holder in (node, found.element):
             yield from _properties(holder, f"{where}.{name}", f"{found.column}.", starts)
 
 
-def _spellings(node: Node) -> set[str]:
+def _aliases(node: Node) -> set[str]:
     return {str(node[key]) for key in ("name", "physicalName", "id") if node.get(key)}

@@ -38,13 +38,11 @@ _CODES = {
 
 def typed_by(contract: Contract, catalog: Catalog, warehouse: Warehouse) -> Catalog:
     """The catalog, with each text file that the contract describes read by the contract's types."""
-    typed = {}
+    typed, is_old = {}, is_3_0(contract.node)
     for promised in contract.objects:
         with suppress(Mistake):  # a table that is missing gets its own result
             if (table := catalog.table(promised.table)).is_text_file:
-                found = {
-                    name: _declared(each.node, is_3_0(contract.node)) for name, each in promised.properties.items()
-                }
+                found = {name: _declared(each.node, is_old) for name, each in promised.properties.items()}
                 typed[table] = warehouse.with_types(table, {name: each for name, each in found.items() if each})
     return replace(catalog, tables=tuple(typed.get(table, table) for table in catalog.tables))
 

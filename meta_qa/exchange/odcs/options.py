@@ -7,10 +7,10 @@ from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from meta_qa.exchange import phrases
+from meta_qa.exchange import fragments
 from meta_qa.exchange.documents import Node, WrongShape, flag, items, mapping, number, number_in, text
 from meta_qa.exchange.drafts import Draft, Inexact
-from meta_qa.exchange.phrases import Limits
+from meta_qa.exchange.fragments import Limits
 from meta_qa.metadata import Call, make_call
 from meta_qa.text.times import read_time
 
@@ -23,22 +23,22 @@ _STORAGE = ("timezone", "defaultTimezone", "elementType", "distanceMetric", "emb
 _STORAGE_FORMATS = ("i64", "i128", "f32", "f64", "password")
 
 
-def carry_options(draft: Draft, column: str, node: Node, engine: str | None, *, of_items: bool = False) -> None:
+def import_options(draft: Draft, column: str, node: Node, engine: str | None, *, of_items: bool = False) -> None:
     options = mapping(node.get("logicalTypeOptions"), f"the logicalTypeOptions of {column}")
     for name, value in options.items():
-        with draft.carrying(column, f"{name}: {value}" if not isinstance(value, dict | list) else name, value):
+        with draft.translating(column, f"{name}: {value}" if not isinstance(value, dict | list) else name, value):
             if value is None or name in _STORAGE:
                 continue
             if name == "required":
-                _carry_required(draft, column, node, value)
+                _import_required(draft, column, node, value)
                 continue
-            calls = _calls(name, options, node, phrases.name_sql(column, engine))
+            calls = _calls(name, options, node, fragments.name_sql(column, engine))
             if of_items and any(call.name in ("length", "satisfies") for call in calls):
                 raise Inexact("here it would judge the array, and not its items.")
             draft.add(column, calls)
 
 
-def _carry_required(draft: Draft, column: str, node: Node, names: Any) -> None:
+def _import_required(draft: Draft, column: str, node: Node, names: Any) -> None:
     if re.search("json|variant|super|map", str(node.get("physicalType")), re.IGNORECASE):
         raise Inexact("the keys inside JSON are not columns.")
     for name in items(names, "it"):
@@ -50,15 +50,15 @@ def _calls(name: str, options: Node, node: Node, column: str) -> list[Call]:
     for least, most in _SIZES.items():
         if name in (least, most):
             low, high = (None if options.get(key) is None else number(options[key], key) for key in (least, most))
-            return phrases.length_within(Limits(low, high))
+            return fragments.length_within(Limits(low, high))
     if name in _BOUNDS:
         return _bounded(name, options, kind, column)
     if name == "pattern":
-        return [make_call("matches", phrases.found_anywhere(text(value, "it")))]
+        return [make_call("matches", fragments.search_pattern(text(value, "it")))]
     if name == "format":
         return [] if kind in TIMES or value in _STORAGE_FORMATS else _formatted(str(value))
     if name == "dimensions":
-        return phrases.length_within(Limits(number(value, "it"), number(value, "it")))
+        return fragments.length_within(Limits(number(value, "it"), number(value, "it")))
     if name == "multipleOf":
         step = number(value, "it")
         if step != int(step) and not re.match("dec|num|bignum", str(node.get("physicalType")), re.IGNORECASE):
@@ -85,7 +85,7 @@ def _bounded(name: str, options: Node, kind: Any, column: str) -> list[Call]:
         return []
     strict = name.startswith("exclusive") or options.get(f"exclusive{name.title()}") is True
     if kind not in TIMES and (kind in ("integer", "number") or number_in(value) is not None):
-        return phrases.values_within(_numeric(name, options, is_low, strict))
+        return fragments.values_within(_numeric(name, options, is_low, strict))
     try:
         if kind == "time":
             sign = (">" if is_low else "<") + "=" * (not strict)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from sqlglot import TokenType, exp
 
 from meta_qa.errors import Mistake, did_you_mean
-from meta_qa.exchange import phrases
+from meta_qa.exchange import fragments
 from meta_qa.exchange.documents import Node, WrongShape, items, mapping, number, text
-from meta_qa.exchange.drafts import Draft, Inexact, narrowed
+from meta_qa.exchange.drafts import Draft, Inexact, with_filter
+from meta_qa.exchange.fragments import NONE, Limits, aggregate_within, count_where
 from meta_qa.exchange.odcs.contract import Object
-from meta_qa.exchange.phrases import NONE, Limits, aggregate_within, count_where
 from meta_qa.language.annotation_files import Gap
 from meta_qa.language.parser import parse
 from meta_qa.metadata import Call, Severity, make_call
@@ -32,7 +32,7 @@ OPERATORS: dict[str, Callable[..., Limits]] = {
     "mustBeBetween": lambda low, high: Limits(low, high, above=True, below=True),
     "mustNotBeBetween": lambda low, high: Limits(low, high, above=True, below=True, outside=True),
 }
-_MILD = ("info", "warning", "warn", "low", "minor", "trivial")
+_WARNING_SEVERITIES = ("info", "warning", "warn", "low", "minor", "trivial")
 _OLD_NAMES = {"duplicateCount": "duplicateValues", "validValues": "invalidValues", "nullCheck": "nullValues"}
 _PLACEHOLDER = re.compile(r"\$?\{(object|table|model|property|column|field)\}")
 
@@ -55,26 +55,26 @@ class QualityRule(NamedTuple):
         """Its name, or else enough of it to find it by."""
         node = self.node
         what = self.metric or " ".join(str(node[key]) for key in ("type", "engine") if node.get(key)) or "rule"
-        told = node.get("name") or node.get("id") or node.get("description") or node.get("query")
-        return f'{what} "{" ".join(str(told).split())[:100]}"' if told else what
+        title = node.get("name") or node.get("id") or node.get("description") or node.get("query")
+        return f'{what} "{" ".join(str(title).split())[:100]}"' if title else what
 
     @property
     def sql(self) -> str:
         if self.column is None:
             raise Inexact("it belongs on a property.")
-        return phrases.name_sql(self.column, self.engine)
+        return fragments.name_sql(self.column, self.engine)
 
     def argument(self, name: str) -> Any:
         return mapping(self.node.get("arguments"), "its arguments").get(name, self.node.get(name))
 
 
-def carry_quality(draft: Draft, rule: QualityRule) -> None:
+def import_quality(draft: Draft, rule: QualityRule) -> None:
     node = rule.node
     if node.get("type") == "text" or not (node.get("type") or rule.metric or node.get("query") or _operators(node)):
         draft.gaps.append(Gap(rule.column, rule.label, "it is written for people, and cannot be run.", "empty"))
         return
-    severity: Severity = "warn" if str(node.get("severity")).strip().lower() in _MILD else "assert"
-    with draft.carrying(rule.column, rule.label, node):
+    severity: Severity = "warn" if str(node.get("severity")).strip().lower() in _WARNING_SEVERITIES else "assert"
+    with draft.translating(rule.column, rule.label, node):
         draft.add(rule.column, _calls(rule), severity)
 
 
@@ -94,8 +94,8 @@ def _calls(rule: QualityRule) -> list[Call]:
     limits = [_limits(name, node[name]) for name in _operators(node)]
     if not limits and node.get("rule") not in _OLD_NAMES:
         raise WrongShape("it has no mustBe, mustBeLessThan or the like.")
-    judge = _query if node.get("query") or node.get("type") == "sql" else _metric
-    return [call for each in limits or [NONE] for call in judge(rule, each)]
+    translate = _query if node.get("query") or node.get("type") == "sql" else _metric
+    return [call for each in limits or [NONE] for call in translate(rule, each)]
 
 
 def _limits(name: str, value: Any) -> Limits:
@@ -112,7 +112,7 @@ def _metric(rule: QualityRule, limits: Limits) -> list[Call]:
     if unit not in ("rows", "percent") or (unit, rule.metric) == ("percent", "rowCount"):
         raise Inexact(f'its unit "{unit}" does not fit it.')
     if rule.metric == "rowCount":
-        return phrases.rows_within(limits)
+        return fragments.rows_within(limits)
     if rule.metric not in _METRICS:
         raise Inexact(f'the standard has no metric "{rule.metric}".{did_you_mean(rule.metric, _METRICS)}')
     strict, count = _METRICS[rule.metric](rule)
@@ -136,7 +136,7 @@ def _metric(rule: QualityRule, limits: Limits) -> list[Call]:
 
 def _values(rule: QualityRule, name: str) -> tuple[list[Any], str]:
     values = [value for value in items(rule.argument(name), f"its {name}") if value is not None]
-    return values, ", ".join(phrases.constant_sql(value, rule.engine) for value in values)
+    return values, ", ".join(fragments.constant_sql(value, rule.engine) for value in values)
 
 
 def _nulls(rule: QualityRule) -> tuple[list[Call], str | None]:
@@ -153,7 +153,7 @@ def _missing(rule: QualityRule) -> tuple[list[Call], str | None]:
 
 def one_of_check(column: str, values: list[Any]) -> Call:
     """`one_of` refuses true and false together, as they leave nothing to fail."""
-    constants = [phrases.constant(value) for value in values if value is not None]
+    constants = [fragments.constant(value) for value in values if value is not None]
     if not constants:
         raise WrongShape("it lists no value.")
     is_both = {repr(each) for each in constants} == {"True", "False"}
@@ -165,7 +165,7 @@ def _invalid(rule: QualityRule) -> tuple[list[Call], str | None]:
     column, pattern = rule.sql, rule.argument("pattern")
     if pattern is None:
         return [one_of_check(column, values)], count_where(f"{column} NOT IN ({written})")
-    matching = make_call("matches", phrases.found_anywhere(text(pattern, "its pattern")))
+    matching = make_call("matches", fragments.search_pattern(text(pattern, "its pattern")))
     return [one_of_check(column, values), matching] if values else [matching], None
 
 
@@ -180,19 +180,20 @@ _METRICS = {"nullValues": _nulls, "missingValues": _missing, "invalidValues": _i
 
 
 def _query(rule: QualityRule, limits: Limits) -> list[Call]:
-    figure, where = _parts(rule)
-    if re.fullmatch(r"count\s*\(\s*[*1]\s*\)", figure, re.IGNORECASE):
+    aggregate, where = _parts(rule)
+    if re.fullmatch(r"count\s*\(\s*[*1]\s*\)", aggregate, re.IGNORECASE):
         if where and limits.of_count() == NONE:  # as a row rule it can list the rows
             return [make_call("satisfies", f"NOT ({where})")]
-        return [narrowed(call, where) for call in phrases.rows_within(limits)]
-    return [narrowed(call, where) for call in aggregate_within(figure, limits)]
+        return [with_filter(call, where) for call in fragments.rows_within(limits)]
+    return [with_filter(call, where) for call in aggregate_within(aggregate, limits)]
 
 
 def _parts(rule: QualityRule) -> tuple[str, str | None]:
-    """The figure and the filter of `SELECT figure FROM own_table WHERE filter`, each as it was typed."""
+    """The aggregate and the filter of `SELECT aggregate FROM own_table WHERE filter`, each as it was typed."""
 
     def filled(found: re.Match[str]) -> str:
-        return phrases.name_sql(rule.owner.table, rule.engine) if found[1] in ("object", "table", "model") else rule.sql
+        is_table = found[1] in ("object", "table", "model")
+        return fragments.name_sql(rule.owner.table, rule.engine) if is_table else rule.sql
 
     query = _PLACEHOLDER.sub(filled, text(rule.node.get("query"), "its query"))
     query = re.sub(r"\$?\{(?:schema|dataset|project|catalog|database)\}\.", "", query)
@@ -205,20 +206,17 @@ def _parts(rule: QualityRule) -> tuple[str, str | None]:
     if not isinstance(tree, exp.Select) or clauses - {"where"} != {"expressions", "from_"} or len(tree.selects) != 1:
         raise refusal
     table = tree.args["from_"].this
-    own = {name.rpartition(".")[2].casefold() for name in rule.owner.spellings}
+    own = {name.rpartition(".")[2].casefold() for name in rule.owner.aliases}
     is_own = isinstance(table, exp.Table) and table.name.casefold() in own and not table.args.get("sample")
-    if (
-        not is_own
-        or not tree.selects[0].find(exp.AggFunc)
-        or any(column.table == table.alias != "" for column in tree.find_all(exp.Column))
-    ):
+    uses_alias = any(column.table == table.alias != "" for column in tree.find_all(exp.Column))
+    if not is_own or uses_alias or not tree.selects[0].find(exp.AggFunc):
         raise refusal
-    marks: dict[TokenType, int] = {}
+    positions: dict[TokenType, int] = {}
     for position, (token, depth) in enumerate(zip(tokens, bracket_depths(tokens), strict=True)):
         if not depth and tokens[position - 1].token_type is not TokenType.DISTINCT:
-            marks.setdefault(token.token_type, position)
-    end = marks[TokenType.FROM] - isinstance(tree.selects[0], exp.Alias)
+            positions.setdefault(token.token_type, position)
+    end = positions[TokenType.FROM] - isinstance(tree.selects[0], exp.Alias)
     end -= tokens[end - 1].token_type is TokenType.ALIAS
-    figure = query[tokens[1].start : tokens[end - 1].end + 1]
-    where = query[tokens[marks[TokenType.WHERE] + 1].start : tokens[-1].end + 1] if "where" in clauses else None
-    return phrases.row_sql(figure), where and phrases.row_sql(where)
+    aggregate = query[tokens[1].start : tokens[end - 1].end + 1]
+    where = query[tokens[positions[TokenType.WHERE] + 1].start : tokens[-1].end + 1] if "where" in clauses else None
+    return fragments.row_sql(aggregate), where and fragments.row_sql(where)

@@ -9,18 +9,18 @@ from typing import Any
 from meta_qa.errors import did_you_mean
 from meta_qa.exchange.documents import Node, flag, items, mappings, number
 from meta_qa.exchange.drafts import Draft, Inexact, as_prose
+from meta_qa.exchange.fragments import name_sql
 from meta_qa.exchange.odcs.contract import Contract, Object, Property
-from meta_qa.exchange.odcs.options import carry_options
-from meta_qa.exchange.odcs.quality import QualityRule, carry_quality, one_of_check
+from meta_qa.exchange.odcs.options import import_options
+from meta_qa.exchange.odcs.quality import QualityRule, import_quality, one_of_check
 from meta_qa.exchange.odcs.standard import keys_of
-from meta_qa.exchange.phrases import name_sql
 from meta_qa.language.annotation_files import Gap
 from meta_qa.language.parser import parse
 from meta_qa.metadata import Call, make_call
 from meta_qa.text.wording import place_name
 
 PARAMETERS = "metaQaParameters"  # the custom property that holds an export's @where, @owner and the like
-PROMISE = "SLA "  # opens the name of a service level
+SLA_PREFIX = "SLA "  # starts the name of a service level's rule
 _OLD_KEYS = {"isNullable", "isUnique", "isPrimaryKey"}  # of version 2, and still met in version 3 files
 _NESTING = {"properties", "items", "map", "examples"}
 _HOURS = {"d": 24, "day": 24, "days": 24, "h": 1, "hr": 1, "hour": 1, "hours": 1}
@@ -30,34 +30,36 @@ _DURATION = re.compile(r"P(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?)?")
 def read_contract(contract: Contract, engine: str | None) -> dict[str, Draft]:
     drafts = {each.table: Draft() for each in contract.objects}
     for each in contract.objects:
-        _carry_object(contract, each, drafts[each.table], engine)
+        _import_object(contract, each, drafts[each.table], engine)
     if drafts:
         first = next(iter(drafts.values()))
-        _refuse_unknown_keys(first, None, contract.node, keys_of())
-        for promise in mappings(contract.node.get("slaProperties"), "slaProperties"):
-            _carry_promise(contract, promise, drafts, first)
+        _note_unknown_keys(first, None, contract.node, keys_of())
+        for sla in mappings(contract.node.get("slaProperties"), "slaProperties"):
+            _import_sla(contract, sla, drafts, first)
     return drafts
 
 
-def _carry_object(contract: Contract, owner: Object, draft: Draft, engine: str | None) -> None:
-    _refuse_unknown_keys(draft, None, owner.node, keys_of("SchemaElement", "SchemaObject"))
+def _import_object(contract: Contract, owner: Object, draft: Draft, engine: str | None) -> None:
+    _note_unknown_keys(draft, None, owner.node, keys_of("SchemaElement", "SchemaObject"))
     parts: list[tuple[str | None, Node]] = [(None, owner.node)]
     parts += [(column, each.node) for column, each in owner.properties.items()]
     for column, node in parts:
         _describe(draft, column, node)
-    with draft.carrying(None, "primaryKey"):
-        if key := [column for column, each in owner.properties.items() if _is(each.node, "primaryKey", "isPrimaryKey")]:
+    with draft.translating(None, "primaryKey"):
+        if key := [
+            column for column, each in owner.properties.items() if _says(each.node, "primaryKey", "isPrimaryKey")
+        ]:
             draft.add_key(key)
     for each in owner.properties.values():
-        _carry_property(draft, each, engine)
+        _import_property(draft, each, engine)
     for column, node in parts:
         where = place_name(owner.table, column)
         for relationship in mappings(node.get("relationships"), f"the relationships of {where}"):
-            ends = ", ".join(map(str, _several(relationship.get("to"))))
-            with draft.carrying(column, f"relationship to {ends}", relationship.get("from")):
-                _carry_relationship(contract, owner, draft, column, relationship)
+            ends = ", ".join(map(str, _as_list(relationship.get("to"))))
+            with draft.translating(column, f"relationship to {ends}", relationship.get("from")):
+                _import_relationship(contract, owner, draft, column, relationship)
         for rule in mappings(node.get("quality"), f"the quality of {where}"):
-            carry_quality(draft, QualityRule(rule, owner, column, engine))
+            import_quality(draft, QualityRule(rule, owner, column, engine))
 
 
 def _describe(draft: Draft, column: str | None, node: Node) -> None:
@@ -67,7 +69,7 @@ def _describe(draft: Draft, column: str | None, node: Node) -> None:
         place.params["title"] = str(node["businessName"])
     for custom in mappings(node.get("customProperties"), f"the customProperties of {node['name']}"):
         if custom.get("property") == PARAMETERS:
-            with draft.carrying(column, PARAMETERS):
+            with draft.translating(column, PARAMETERS):
                 found = parse(str(custom.get("value")))
                 if found.checks or found.prose or found.params.get("ignore"):
                     raise Inexact("it may hold only parameters such as @where, and no checks or @ignore.")
@@ -75,49 +77,49 @@ def _describe(draft: Draft, column: str | None, node: Node) -> None:
                 place.spots |= found.spots
 
 
-def _is(node: Node, *keys: str) -> bool:
+def _says(node: Node, *keys: str) -> bool:
     return any(flag(node.get(key), key) for key in keys)
 
 
-def _carry_property(draft: Draft, found: Property, engine: str | None) -> None:
+def _import_property(draft: Draft, found: Property, engine: str | None) -> None:
     column, node = found.column, found.node
     known = keys_of("SchemaElement", "SchemaBaseProperty") | _OLD_KEYS | _NESTING
-    with draft.carrying(column, "required"):
-        if _is(node, "required") or not flag(node.get("isNullable", True), "isNullable"):
+    with draft.translating(column, "required"):
+        if _says(node, "required") or not flag(node.get("isNullable", True), "isNullable"):
             draft.add(column, [make_call("not_null")])
-    with draft.carrying(column, "unique"):
-        if _is(node, "unique", "isUnique"):
+    with draft.translating(column, "unique"):
+        if _says(node, "unique", "isUnique"):
             if node.get("logicalType") == "array":
                 raise Inexact("here it would judge the items, and not the arrays.")
             draft.add(column, [make_call("not_duplicates")])
     for part in (node, found.element):
-        _refuse_unknown_keys(draft, column, part, known)
-        carry_options(draft, column, part, engine, of_items=part is not node)
-        with draft.carrying(column, "enum"):
+        _note_unknown_keys(draft, column, part, known)
+        import_options(draft, column, part, engine, of_items=part is not node)
+        with draft.translating(column, "enum"):
             if values := [e.get("value") if isinstance(e, dict) else e for e in items(part.get("enum"), "it")]:
                 draft.add(column, [one_of_check(name_sql(column, engine), values)])
     for key in ("required", "unique", "primaryKey", "quality", "relationships", "items", "map"):
         if content := found.element.get(key):
-            with draft.carrying(column, f"items.{key}", content):
+            with draft.translating(column, f"items.{key}", content):
                 raise Inexact("no check says this of an array's items.")
     if node.get("map"):
-        with draft.carrying(column, "map", node["map"]):
+        with draft.translating(column, "map", node["map"]):
             raise Inexact("no check looks at a map's keys and values.")
 
 
-def _refuse_unknown_keys(draft: Draft, column: str | None, node: Node, known: frozenset[str]) -> None:
+def _note_unknown_keys(draft: Draft, column: str | None, node: Node, known: frozenset[str]) -> None:
     """Record a gap for each key that the standard does not have, as it may be a misspelt rule."""
     for key in node:
         if key not in known and key != "$schema":
             draft.gaps.append(Gap(column, key, f"the standard has no such key here.{did_you_mean(key, known)}"))
 
 
-def _several(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _carry_relationship(contract: Contract, owner: Object, draft: Draft, column: str | None, node: Node) -> None:
-    starts, ends = _several(node.get("from")), _several(node.get("to"))
+def _import_relationship(contract: Contract, owner: Object, draft: Draft, column: str | None, node: Node) -> None:
+    starts, ends = _as_list(node.get("from")), _as_list(node.get("to"))
     if column is not None and len(starts) == 1:
         draft.add(column, [make_call("related_to", *contract.find(end)[1:]) for end in ends])
         return
@@ -130,35 +132,35 @@ def _carry_relationship(contract: Contract, owner: Object, draft: Draft, column:
     draft.add_foreign_key([name for *_, name in columns], keys[0][1], [name for *_, name in keys])
 
 
-def _carry_promise(contract: Contract, promise: Node, drafts: dict[str, Draft], first: Draft) -> None:
-    name = f"{PROMISE}{promise.get('property')}"
-    terms = [promise.get(key) for key in ("value", "valueExt", "unit", "element")]
-    elements = str(promise.get("element") or contract.node.get("slaDefaultElement") or "").split(",")
-    if promise.get("property") not in ("freshness", "latency", "ly"):
+def _import_sla(contract: Contract, sla: Node, drafts: dict[str, Draft], first: Draft) -> None:
+    name = f"{SLA_PREFIX}{sla.get('property')}"
+    terms = [sla.get(key) for key in ("value", "valueExt", "unit", "element")]
+    elements = str(sla.get("element") or contract.node.get("slaDefaultElement") or "").split(",")
+    if sla.get("property") not in ("freshness", "latency", "ly"):
         first.gaps.append(Gap(None, name, "no check measures this promise.", "empty"))
-        first.unread.append((None, name, terms))
+        first.untranslated.append((None, name, terms))
         return
     for element in map(str.strip, elements):
-        with first.carrying(None, name, terms):
+        with first.translating(None, name, terms):
             if not element:
                 raise Inexact("it names no element whose time could be judged.")
             owner, table, column = contract.find(element)
             if owner is None:
                 raise Inexact(f"its element {element} is not in the contract.")
-            drafts[table].add(column, [_age(promise)])
+            drafts[table].add(column, [_freshness(sla)])
 
 
-def _age(promise: Node) -> Call:
-    unit = str(promise.get("unit")).lower()
-    if (duration := _DURATION.fullmatch(str(promise.get("value")))) and any(duration.groups()):
+def _freshness(sla: Node) -> Call:
+    unit = str(sla.get("unit")).lower()
+    if (duration := _DURATION.fullmatch(str(sla.get("value")))) and any(duration.groups()):
         days, hours, minutes = (Decimal(part or 0) for part in duration.groups())
         hours += days * 24 + minutes / 60
     elif unit in ("m", "min", "minute", "minutes"):
-        hours = number(promise.get("value"), "its value") / 60
+        hours = number(sla.get("value"), "its value") / 60
     elif unit in _HOURS:
-        hours = number(promise.get("value"), "its value") * _HOURS[unit]
+        hours = number(sla.get("value"), "its value") * _HOURS[unit]
     else:
         raise Inexact("its age is not in days, hours or minutes.")
-    return (
-        make_call("fresh", days=hours / 24) if unit.startswith("d") else make_call("fresh", hours=hours.normalize() + 0)
-    )
+    if unit.startswith("d"):
+        return make_call("fresh", days=hours / 24)
+    return make_call("fresh", hours=hours.normalize() + 0)  # adding 0 writes 1E+2 as 100

@@ -42,28 +42,25 @@ def column_result(table: Table, found: Property, types: Types, *, is_home: bool,
     if column.is_declared:  # its values are judged by has_type
         return result(column.name, "pass", f"it is read as {column.type}")
     own = column.data_type
-    if table.is_text_file and (cause := _json_misfit(found.node, own) or _json_misfit(found.element, own.element)):
+    if table.is_text_file and (cause := _json_mismatch(found.node, own) or _json_mismatch(found.element, own.element)):
         return result(column.name, "fail", cause)
     if not _fits(found.node, own, is_3_0) or not _fits(found.element, own.element or own, is_3_0):
         items = f" of {found.element['logicalType']}" if found.element.get("logicalType") else ""
         return result(column.name, "fail", f"it is {column.type}, and the contract says {logical}{items}")
     if physical and not is_home and logical:
-        return result(
-            column.name, "pass", f"it is {column.type}; {physical} is another engine's type, and was not compared"
-        )
+        note = f"{physical} is another engine's type, and was not compared"
+        return result(column.name, "pass", f"it is {column.type}; {note}")
     if physical and not _has_type(table, column, str(physical), types):
         return result(column.name, "fail", f"it is {column.type}, and the contract says {physical}")
     return result(column.name, "pass", f"it is {column.type}")
 
 
 def _is_inside_json(table: Table, name: str) -> bool:
-    return any(
-        (each.kind is Kind.OPAQUE or each.data_type.is_json) and name.startswith(f"{each.name}.")
-        for each in table.columns
-    )
+    holders = (each for each in table.columns if each.kind is Kind.OPAQUE or each.data_type.is_json)
+    return any(name.startswith(f"{each.name}.") for each in holders)
 
 
-def _json_misfit(node: Node, own: DataType | None) -> str:
+def _json_mismatch(node: Node, own: DataType | None) -> str:
     """In JSON Lines a key has the type JSON if its values are of mixed types, and is a map if they are all {}."""
     promised = node.get("logicalType")
     if promised and own and own.is_json:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -37,19 +36,19 @@ def keys_of(*definitions: str) -> frozenset[str]:
 
 
 def problems(contract: Node) -> list[str]:
-    errors = list(_errors(_modernised(contract) if is_3_0(contract) else contract, None, ()))
+    errors = list(_errors(_upgraded(contract) if is_3_0(contract) else contract, None, ()))
     causes = {tuple(error.path) for error in errors if error.validator != "unevaluatedProperties"}
     found = (f"{_where(contract, error)}: {reason}" for error in errors for reason in _reasons(error, causes))
     return list(dict.fromkeys(found))
 
 
-def _modernised(part: Any) -> Any:
+def _upgraded(part: Any) -> Any:
     """Version 3.0's forms that later ones dropped, as forms that the package's only schema takes."""
     if isinstance(part, list):
-        return list(map(_modernised, part))
+        return list(map(_upgraded, part))
     if not isinstance(part, dict):
         return part
-    own = {key: _modernised(value) for key, value in part.items() if key not in _STRICT or type(value) is not bool}
+    own = {key: _upgraded(value) for key, value in part.items() if key not in _STRICT or type(value) is not bool}
     if isinstance(own.get("rule"), str) and "metric" not in own:  # it had any name, and needed no operator
         operator = {} if any(key.startswith("must") for key in own) else {"mustBe": 0}
         return {key: own[key] for key in own if key not in ("rule", "validValues")} | {"metric": "rowCount", **operator}
@@ -57,7 +56,7 @@ def _modernised(part: Any) -> Any:
 
 
 def _errors(part: Any, definition: str | None, path: tuple[Any, ...]) -> Iterator[ValidationError]:
-    """Each object and property is judged apart from those inside it, or each level would double the work."""
+    """Validate each object and property without those inside it, or each level would double the work."""
     from jsonschema import Draft201909Validator
 
     schema = {"$defs": _schema()["$defs"], "$ref": f"#/$defs/{definition}"} if definition else _schema()
@@ -76,15 +75,15 @@ def _errors(part: Any, definition: str | None, path: tuple[Any, ...]) -> Iterato
 
 
 def _reasons(error: ValidationError, causes: set[tuple[Any, ...]]) -> Iterator[str]:
-    """In words that quote no value, since a server's settings may hold a secret."""
+    """The error in words that quote no value, since a server's settings may hold a secret."""
     rule, wanted = error.validator, error.validator_value
     if rule in ("unevaluatedProperties", "additionalProperties") and isinstance(error.instance, dict):
         keys = [key for key in error.instance if repr(key) in error.message]
         for key in keys:
-            # One mistake makes the validator disown every key beside it, known or not.
+            # After one mistake the validator reports every key beside it as unknown too.
             if key not in _every_key():
                 yield f'unknown key "{key}".{did_you_mean(key, _every_key())}'
-            elif rule == "additionalProperties" or not _is_echo(error, keys, causes):
+            elif rule == "additionalProperties" or not _is_side_effect(error, keys, causes):
                 yield f'"{key}" does not belong here.'
     elif rule == "required":
         yield error.message.replace("'", '"').replace("is a required property", "is missing.")
@@ -101,7 +100,7 @@ def _reasons(error: ValidationError, causes: set[tuple[Any, ...]]) -> Iterator[s
         yield f"it does not meet the standard's {rule} of {wanted}."
 
 
-def _is_echo(error: ValidationError, keys: list[str], causes: set[tuple[Any, ...]]) -> bool:
+def _is_side_effect(error: ValidationError, keys: list[str], causes: set[tuple[Any, ...]]) -> bool:
     path = tuple(error.path)
     is_near = any(cause[: len(path)] == path and "properties" not in cause[len(path) :] for cause in causes)
     return is_near or not set(keys) <= _every_key()
@@ -125,4 +124,4 @@ def _where(contract: Node, error: ValidationError) -> str:
         part = part[step]  # type: ignore[index]
         label = part.get("name", step) if isinstance(part, dict) else step
         path += f"[{label}]" if isinstance(step, int) else f".{step}"
-    return re.sub(r"^\.", "", path) or "the contract"
+    return path.removeprefix(".") or "the contract"

@@ -10,16 +10,16 @@ from uuid import NAMESPACE_URL, uuid5
 from meta_qa.binding.survey import AnnotatedTable
 from meta_qa.config import yaml_files
 from meta_qa.exchange.drafts import Inexact
+from meta_qa.exchange.exports import Export, Exported, plain_number, without_empty
 from meta_qa.exchange.keywords import keywords, type_name
 from meta_qa.exchange.odcs.quality import ENGINE
 from meta_qa.exchange.odcs.reading import PARAMETERS
-from meta_qa.exchange.standalone import Export, Exported, plain_number, without_empty
 from meta_qa.language.parser import param_text
 from meta_qa.language.unparser import annotation_text
 from meta_qa.measures import Orphans, Repeats
 from meta_qa.metadata import Annotation, Column, Table
 
-Part = dict[str, Any]
+Element = dict[str, Any]
 _REFERABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 
 
@@ -31,12 +31,12 @@ def contract_yaml(export: Export) -> str:
     return yaml_files.dumps(heading | {"status": "draft", "schema": [_object(export, each) for each in tables]})
 
 
-def _object(export: Export, described: AnnotatedTable) -> Part:
+def _object(export: Export, described: AnnotatedTable) -> Element:
     table = described.table
     name = export.names[table.full_name]
     physical = {"physicalName": table.name if name == table.name else table.full_name, "physicalType": table.type}
     root = {"name": name, **physical, "logicalType": "object", **_documentation(described.annotation)}
-    parts: dict[tuple[str, ...], Part] = {(): root}
+    parts: dict[tuple[str, ...], Element] = {(): root}
     for column in table.columns:
         if annotation := described.columns.get(column.name):
             holder = parts[column.path[:-1]]
@@ -53,7 +53,7 @@ def _object(export: Export, described: AnnotatedTable) -> Part:
     return root
 
 
-def _documentation(annotation: Annotation) -> Part:
+def _documentation(annotation: Annotation) -> Element:
     params = {name: value for name, value in annotation.params.items() if name not in ("qa", "title")}
     typed = annotation_text(Annotation("", params, spots=annotation.spots))
     custom = [{"property": PARAMETERS, "value": typed}] if params else None
@@ -61,10 +61,15 @@ def _documentation(annotation: Annotation) -> Part:
     return without_empty(businessName=title, description=annotation.prose, customProperties=custom)
 
 
-def _property(table: Table, column: Column, annotation: Annotation) -> Part:
+def _property(table: Table, column: Column, annotation: Annotation) -> Element:
     logical = {"logicalType": name} if (name := type_name(column.data_type)) else {}
     shape = {"logicalType": "array", "items": logical} if column.repeated else logical
-    part: Part = {"name": column.path[-1], **shape, "physicalType": column.data_type.sql, **_documentation(annotation)}
+    part: Element = {
+        "name": column.path[-1],
+        **shape,
+        "physicalType": column.data_type.sql,
+        **_documentation(annotation),
+    }
     if not logical:
         part.pop("items", None)
     if not column.nullable:
@@ -74,26 +79,26 @@ def _property(table: Table, column: Column, annotation: Annotation) -> Part:
     return part
 
 
-def _add_rule(each: Exported, part: Part, rule: Part) -> None:
+def _add_rule(each: Exported, part: Element, rule: Element) -> None:
     severity = "warning" if each.check.severity == "warn" else "error"
     part.setdefault("quality", []).append(rule | {"severity": severity})
 
 
-def _add(export: Export, each: Exported, part: Part) -> None:
+def _add(export: Export, each: Exported, part: Element) -> None:
     check, offending = each.check, each.rule.offending
     each.require_plain_rows()
     if check.scope.words or check.mute_until or each.rule.within:
         raise Inexact("the standard has no filters, windows or mutes.")
     if check.column and check.column.repeated and check.name not in ("not_null", "length"):
         raise Inexact("it judges the elements of an array.")
-    is_binding = check.severity == "assert" and not check.tolerance
-    if is_binding and check.column and check.name in ("not_null", "not_duplicates"):
+    is_strict = check.severity == "assert" and not check.tolerance
+    if is_strict and check.column and check.name in ("not_null", "not_duplicates"):
         part["required" if check.name == "not_null" else "unique"] = True
     elif rule := _metric(each):
         if any(other.get("metric") == rule["metric"] for other in part.get("quality", ())):
             raise Inexact("another check has taken its metric, and datacontract-cli runs only one of each.")
         _add_rule(each, part, {"type": "library", **rule})
-    elif not is_binding:
+    elif not is_strict:
         raise Inexact("the standard has no metric for it, and only a metric can warn or take a tolerance.")
     elif isinstance(offending, Orphans):
         relationship = _relationship(export, each, offending)
@@ -105,7 +110,7 @@ def _add(export: Export, each: Exported, part: Part) -> None:
         part.setdefault("logicalTypeOptions", {}).update(options)
 
 
-def _metric(each: Exported) -> Part | None:
+def _metric(each: Exported) -> Element | None:
     name, given, tolerance = each.check.name, each.arguments, each.check.tolerance
     if name == "row_count":
         low, high = (plain_number(given.get(side)) for side in ("min", "max"))
@@ -131,7 +136,7 @@ def _metric(each: Exported) -> Part | None:
     return None
 
 
-def _relationship(export: Export, each: Exported, orphans: Orphans) -> Part:
+def _relationship(export: Export, each: Exported, orphans: Orphans) -> Element:
     """On a property it names only its target. On an object it lists the columns of both keys."""
     if orphans.parent_filter:
         raise Inexact("the standard has no filter on a relationship's target.")

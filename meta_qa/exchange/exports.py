@@ -1,11 +1,11 @@
-"""A bound check as another tool needs it: its arguments by name, and its SQL free of our aliases and our clock."""
+"""What all exports share: each check with its arguments by name, and SQL without our aliases or our `now`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import pairwise
@@ -18,7 +18,7 @@ from meta_qa import operators, sql
 from meta_qa.binding.checks import COMMON_ARGUMENTS, Binder, Check
 from meta_qa.binding.survey import AnnotatedTable, Survey
 from meta_qa.dialect import Dialect
-from meta_qa.exchange.clock import engine_clock
+from meta_qa.errors import Mistake
 from meta_qa.exchange.drafts import Inexact
 from meta_qa.language.annotation_files import Gap
 from meta_qa.language.parser import read
@@ -27,7 +27,7 @@ from meta_qa.measures import Newest
 from meta_qa.measures.summaries import Summary
 from meta_qa.metadata import Annotation, Kind, Table
 from meta_qa.operators import Rule
-from meta_qa.sql import Part, Sql
+from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import PARENT, ROW
 from meta_qa.text.times import LiveTime, instant, shifted
 
@@ -58,7 +58,7 @@ class Exported:
         return self.check.column is not None and len(self.check.column.path) == 1
 
     @property
-    def is_whole(self) -> bool:
+    def is_unconditional(self) -> bool:
         """Whether every row must pass it: it has no filter, window, tolerance or mute."""
         return not (self.check.scope.words or self.rule.within or self.check.tolerance or self.check.mute_until)
 
@@ -85,14 +85,14 @@ class Exported:
         newest = next(iter(self.rule.measures), None)
         if isinstance(newest, Newest) and newest.field.kind is Kind.DATE and not self.arguments.get("whole_day", True):
             raise Inexact("it counts hours on a column of dates.")
-        now = LiveTime.at(self.now, partial(engine_clock, self.dialect))
+        now = LiveTime.at(self.now, partial(_engine_clock, self.dialect))
         check = self.bound_at(now)
         if check.rule is None:
             raise Inexact(_reason(check))
         return replace(self, check=check._replace(mute_until=self.check.mute_until), rule=check.rule, now=now)
 
     def sql(self, part: Part) -> Sql:
-        """The part with bare column names."""
+        """The part as SQL, with column names that have no alias before them."""
         if self.check.scope.arrays:
             raise Inexact("it judges the elements of an array.")
         if self.follows_clock:
@@ -100,9 +100,8 @@ class Exported:
         text = self.dialect.write(sql.tree(part))
         tokens = sqlglot.tokenize(text, self.dialect.name)
         tables = (each for each in (self.check.table, *(self.check.target or ())[:1]) if each.is_text_file)
-        if {column.written for table in tables for column in table.columns if column.written} & {
-            t.text for t in tokens
-        }:
+        raw_names = {column.written for table in tables for column in table.columns if column.written}
+        if any(token.text in raw_names for token in tokens):
             raise Inexact('it judges the text that a file\'s values were read from. State the type as text in "file:".')
         for token, following in reversed(list(pairwise(tokens))):
             if token.token_type is TokenType.VAR and token.text in (ROW, PARENT):
@@ -165,13 +164,21 @@ class Export:
         return {t.full_name: t.name if counts[t.name.casefold()] == 1 else f"{t.schema}_{t.name}" for t in tables}
 
 
+def _engine_clock(dialect: Dialect, offset: timedelta, zoned: bool) -> Tree:
+    """SQL for the time at which a query runs, plus an offset. Unless it is `zoned`, a cast reads it in UTC."""
+    if (clock := dialect.exchange.clock) is None:
+        raise Mistake(f"the clock is not exported for {dialect.name}.")
+    template, microseconds = clock.zoned if zoned else clock.utc, offset // timedelta(microseconds=1)
+    return sql.tree(Sql(template.format(microseconds=microseconds, seconds=f"{Decimal(microseconds) / 1_000_000:f}")))
+
+
 def _reason(check: Check) -> str:
-    """Why a check cannot run, without where it stands."""
+    """Why a check cannot run, without the name of its table and column."""
     return (check.error or "").partition("\n")[0].partition(f": {check.name}: " if check.name else ": ")[2]
 
 
 def description_of(typed: str, annotation: Annotation | None) -> str:
-    """A description with its checks and without its verdict: as it was typed, unless a file was laid over it."""
+    """A description with its checks and without its verdict: as it was typed, unless an annotations file changed it."""
     if annotation is None or annotation.mistake or annotation == read(typed):
         return without_param(typed, "qa")
     params = {name: value for name, value in annotation.params.items() if name != "qa"}

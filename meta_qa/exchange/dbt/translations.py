@@ -1,4 +1,4 @@
-"""What each test of dbt and dbt_utils means, in our checks."""
+"""Translates each test of dbt and dbt_utils into our checks."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from meta_qa.exchange import phrases
+from meta_qa.exchange import fragments
 from meta_qa.exchange.dbt.arguments import Arguments, Translation, operand
 from meta_qa.exchange.documents import number_in, text
-from meta_qa.exchange.drafts import Inexact, narrowed
-from meta_qa.exchange.phrases import Limits, aggregate_within, count_where
+from meta_qa.exchange.drafts import Inexact, with_filter
+from meta_qa.exchange.fragments import Limits, aggregate_within, count_where
 from meta_qa.metadata import Call, make_call
 
 _TEXT_TYPE = re.compile(r"(n?(var)?char|character|text|string)\b", re.IGNORECASE)
@@ -33,16 +33,16 @@ def not_null(a: Arguments) -> Translation:
 def unique(a: Arguments) -> Translation:
     if a.tested.column:
         return Translation([make_call("not_duplicates")])
-    return Translation(aggregate_within(f"count({a.tested.sql}) - count(DISTINCT {a.tested.sql})", phrases.NONE))
+    return Translation(aggregate_within(f"count({a.tested.sql}) - count(DISTINCT {a.tested.sql})", fragments.NONE))
 
 
 def _listed(a: Arguments, name: str, quote: str) -> tuple[str, Call | None]:
-    """The values as dbt writes them, and as `one_of` where that does not rest on the engine's casts."""
-    typed = [str(phrases.constant(value)) for value in a.items(name)]
+    """The values as dbt writes them, and as `one_of` where that does not depend on the engine's casts."""
+    typed = [str(fragments.constant(value)) for value in a.items(name)]
     numbers = [number_in(value) for value in typed]
     as_numbers = make_call("one_of", *numbers) if None not in numbers else None
     if not a.flag(quote, True):
-        return phrases.row_sql(", ".join(typed)), as_numbers
+        return fragments.row_sql(", ".join(typed)), as_numbers
     # dbt puts quotes around each as it stands, so people double the quotes inside.
     texts = [value.replace("''", "'") for value in typed]
     written = ", ".join("'" + value.replace("'", "''") + "'" for value in texts)
@@ -64,12 +64,12 @@ def refused_values(a: Arguments, name: str, quote: str) -> Translation:
 
 
 def relationships(a: Arguments, parent_filter: str | None = None) -> Translation:
-    a.need_column()
+    a.require_column()
     return Translation([make_call("related_to", a.table("to"), a.operand("field").name, target_where=parent_filter)])
 
 
 def relationships_where(a: Arguments) -> Translation:
-    return Translation([narrowed(relationships(a, a.sql("to_condition")).calls[0], a.sql("from_condition"))])
+    return Translation([with_filter(relationships(a, a.sql("to_condition")).calls[0], a.sql("from_condition"))])
 
 
 def unique_together(a: Arguments, name: str, ignored: str = "") -> Translation:
@@ -86,9 +86,9 @@ def unique_together(a: Arguments, name: str, ignored: str = "") -> Translation:
 
 
 def expression_is_true(a: Arguments) -> Translation:
-    expression = phrases.row_sql(a.text("expression"))
+    expression = fragments.row_sql(a.text("expression"))
     found = holds(f"{a.tested.sql} {expression}" if a.subject else expression)
-    return Translation([narrowed(found.calls[0], a.sql("condition"))]) if a.get("condition") else found
+    return Translation([with_filter(found.calls[0], a.sql("condition"))]) if a.get("condition") else found
 
 
 def in_range(a: Arguments, strict: bool) -> Translation:
@@ -96,9 +96,9 @@ def in_range(a: Arguments, strict: bool) -> Translation:
     if not sides:
         raise Inexact("it has no bound.")
     comparisons = (f"{a.tested.sql} {sign}{'=' * (not strict)} {bound}" for sign, bound in sides.items())
-    found = holds(phrases.row_sql(" AND ".join(comparisons)))
+    found = holds(fragments.row_sql(" AND ".join(comparisons)))
     if a.tested.column and all(number_in(bound) is not None for bound in sides.values()):
-        return found._replace(calls=phrases.values_within(limits_of(a, strict)))
+        return found._replace(calls=fragments.values_within(limits_of(a, strict)))
     return found
 
 
@@ -111,7 +111,7 @@ def limits_of(a: Arguments, strict: bool | None = None) -> Limits:
 
 
 def in_each_group(a: Arguments, figure: str, limits: Limits, groups: str = "group_by_columns") -> Translation:
-    """The test that an aggregate keeps to its limits: in each group, if the argument `groups` names any columns."""
+    """The test that an aggregate is within the limits: in each group, if the argument `groups` names any columns."""
     by = a.columns(groups)
     calls = aggregate_within(figure, limits)
     return Translation([replace(call, kwargs=(*call.kwargs, ("by", by))) if by else call for call in calls])
@@ -167,8 +167,8 @@ def exclusive_ranges(a: Arguments) -> Translation:
     order = f"{start.sql} {'<=' if a.flag('zero_length_range_allowed') else '<'} {end.sql}"
     is_range = make_call("satisfies", f"{start.sql} IS NOT NULL AND {end.sql} IS NOT NULL AND {order}")
     refuses_gaps = {"gaps": False} if gaps == "not_allowed" else {}
-    apart = make_call("no_overlaps", start.name, end.name, by=a.columns("partition_by"), **refuses_gaps)
-    return Translation([is_range, apart])
+    no_overlaps = make_call("no_overlaps", start.name, end.name, by=a.columns("partition_by"), **refuses_gaps)
+    return Translation([is_range, no_overlaps])
 
 
 def equal_rowcount(a: Arguments) -> Translation:
@@ -179,7 +179,7 @@ def equal_rowcount(a: Arguments) -> Translation:
 
 def sequential_values(a: Arguments) -> Translation:
     """Each value is one step after the one before, so none is missing and none repeats."""
-    column, by, period = a.need_column(), a.columns("group_by_columns"), str(a.get("datepart", "")).lower()
+    column, by, period = a.require_column(), a.columns("group_by_columns"), str(a.get("datepart", "")).lower()
     if a.number("interval", 1) != 1 or period not in ("", "day"):
         raise Inexact("no check has its step, which is not 1 or one day.")
     value = a.tested.sql
@@ -192,7 +192,7 @@ def sequential_values(a: Arguments) -> Translation:
     return Translation([*calls, make_call("satisfies", at_midnight)], is_exact=False)
 
 
-MEANINGS: dict[str, Callable[[Arguments], Translation]] = {
+TRANSLATIONS: dict[str, Callable[[Arguments], Translation]] = {
     "not_null": not_null,
     "unique": unique,
     "accepted_values": accepted_values,

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from meta_qa import sql
 from meta_qa.exchange.documents import WrongShape, number
 from meta_qa.exchange.drafts import Inexact
 from meta_qa.metadata import Argument, Call, make_call
@@ -29,16 +30,11 @@ _ANYTHING = "(?s:.*)"
 
 def name_sql(column: str, engine: str | None) -> str:
     """A column, or a field by its path."""
-    return ".".join(
-        part
-        if re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) and part.upper() not in _KEYWORDS
-        else _quoted(part, engine)
-        for part in column.split(".")
-    )
+    return ".".join(part if _needs_no_quotes(part) else sql.quoted(part).sql(engine) for part in column.split("."))
 
 
-def _quoted(name: str, engine: str | None) -> str:
-    return exp.to_identifier(name, quoted=True).sql(engine)
+def _needs_no_quotes(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)) and name.upper() not in _KEYWORDS
 
 
 def constant(value: Any) -> Argument:
@@ -63,11 +59,11 @@ def count_where(condition: str, value: str = "1", distinct: bool = False) -> str
     return f"count({'DISTINCT ' * distinct}CASE WHEN {condition} THEN {value} END)"
 
 
-def found_anywhere(pattern: str) -> str:
+def search_pattern(pattern: str) -> str:
     """A pattern that matches a whole value just when a search for this one finds something in it."""
     regex.validate(pattern)
     outline = re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*\]", "x", pattern, flags=re.DOTALL)
-    is_plain = "\\Q" not in pattern and not re.search(r"\(\?[a-zA-Z-]", outline) and not _branches(outline)
+    is_plain = not ("\\Q" in pattern or re.search(r"\(\?[a-zA-Z-]", outline) or _has_top_level_bar(outline))
     anchored_start = is_plain and bool(re.match(r"\^(?![*?{])", outline))
     anchored_end = is_plain and outline.endswith("$")
     core = pattern[anchored_start : len(pattern) - anchored_end] if is_plain else f"(?:{pattern})"
@@ -76,7 +72,7 @@ def found_anywhere(pattern: str) -> str:
     return whole
 
 
-def _branches(outline: str) -> bool:
+def _has_top_level_bar(outline: str) -> bool:
     depth = 0
     for character in outline:
         depth += (character == "(") - (character == ")")
@@ -113,11 +109,11 @@ class Limits(NamedTuple):
         return f"NOT ({within})" if self.outside else within
 
 
-ANY, NONE = Limits(), Limits(high=Decimal(0))
+ANY, NONE = Limits(), Limits(high=Decimal(0))  # any value at all, and a count of 0
 
 
 def aggregate_within(figure: str, limits: Limits) -> list[Call]:
-    """The check that an aggregate keeps to its limits. `aggregate` itself has only inclusive ones."""
+    """The check that an aggregate is within the limits. The operator `aggregate` takes only inclusive ones."""
     if limits.low is None and limits.high is None:
         return []
     if limits.above or limits.below or limits.outside:
