@@ -1,4 +1,4 @@
-"""The report of `doctor`: the versions in use, then each step with whatever stood in its way."""
+"""The report of `doctor`: the versions in use, then each step with the causes of any failure."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from importlib.metadata import packages_distributions, requires, version
 from re import split
 
 from meta_qa.grouping import group_by
+from meta_qa.reports import wording
 from meta_qa.reports.text import one_line
 from meta_qa.results import WORST_FIRST, Result, Run
 
 LABELS = {"pass": "ok", "empty": "skip", "warn": "WARN", "fail": "FAIL", "error": "ERROR"}
-NAMED = 3  # tables that share a cause
-MOST_CAUSES = 10  # of one step
+MAX_NAMED = 3  # tables that share a cause
+MAX_CAUSES = 10  # of one step
 
 
 def checkup(run: Run, steps: Sequence[str]) -> str:
@@ -39,12 +40,12 @@ def _step(results: Sequence[Result]) -> tuple[str, list[str]]:
 
 def _causes(results: Sequence[Result]) -> Iterator[str]:
     causes = list(group_by(sorted(results, key=lambda r: WORST_FIRST.index(r.status)), lambda r: r.message).items())
-    for message, alike in causes[:MOST_CAUSES]:
-        names = list(dict.fromkeys(f'{r.expression} in "{r.table}"' if r.expression else r.table for r in alike))
-        where = ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if len(names) > NAMED else "")
+    for message, alike in causes[:MAX_CAUSES]:
+        names = (f'{r.expression} in "{r.table}"' if r.expression else r.table for r in alike)
+        where = wording.shortlist(names, MAX_NAMED)
         yield one_line(f"{where}: {message}" if where and not message.startswith(where) else message)
-    if len(causes) > MOST_CAUSES:
-        yield f"{len(causes) - MOST_CAUSES} more are in --format json, with their SQL."
+    if len(causes) > MAX_CAUSES:
+        yield f"{len(causes) - MAX_CAUSES} more are in --format json, with their SQL."
 
 
 def _versions() -> str:

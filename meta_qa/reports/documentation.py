@@ -13,7 +13,7 @@ from meta_qa.reports import wording
 from meta_qa.reports.pages import STATES, IndexRow, Link, Page, State
 from meta_qa.results import BROKEN, Result, Run, Trend
 
-MOST_DRAWN = 8  # parents or children in a picture; the list beside it has them all
+MAX_DRAWN = 8  # parents or children in a picture; the list beside it has them all
 
 
 class Relatives(NamedTuple):
@@ -35,28 +35,28 @@ class Documentation:
     schemas: Mapping[str, str] = field(default_factory=dict)  # their descriptions
 
     @cached_property
-    def entries(self) -> list[IndexRow]:
+    def rows(self) -> list[IndexRow]:
         """By schema. Within each, those that need attention come first."""
-        entries = [*(page.entry for page in self.pages), *self.missing, *self.earlier]
+        rows = [*(page.index_row for page in self.pages), *self.missing, *self.earlier]
         healthy = STATES.index("not run")
-        return sorted(entries, key=lambda entry: (entry.schema, min(STATES.index(entry.state), healthy), entry.name))
+        return sorted(rows, key=lambda row: (row.schema, min(STATES.index(row.state), healthy), row.name))
 
     @cached_property
     def by_schema(self) -> dict[str, list[IndexRow]]:
-        return group_by(self.entries, lambda entry: entry.schema)
+        return group_by(self.rows, lambda row: row.schema)
 
     @cached_property
     def with_page(self) -> dict[str, IndexRow]:
-        return {entry.name: entry for entry in self.entries if not entry.is_missing}
+        return {row.name: row for row in self.rows if not row.is_missing}
 
     @cached_property
     def notable(self) -> list[Result]:
         """The broken and the newly fixed results of every table, from the last scan of each."""
-        return [result for entry in self.entries for result in entry.notable]
+        return [result for row in self.rows for result in row.notable]
 
     @cached_property
     def findings(self) -> list[wording.Finding]:
-        """What is broken. One cause is one finding only within a table and an owner, so that filters can part them."""
+        """What is broken. One cause is one finding only within a table and an owner, so that filters can split them."""
         groups = group_by((r for r in self.notable if r.status in BROKEN), lambda r: (r.table, r.owner))
         found = (finding for results in groups.values() for finding in wording.findings(results))
         latest_first = sorted(found, key=lambda finding: finding.first.since or "", reverse=True)
@@ -64,7 +64,7 @@ class Documentation:
 
     @cached_property
     def new_and_old(self) -> tuple[list[wording.Finding], list[wording.Finding]]:
-        """The findings, parted by history. One that history has not seen, such as a source that is down, is new."""
+        """The new findings and the old ones. One that history has not seen, such as a source that is down, is new."""
         has_history = any(result.change for result in self.notable)
         new: list[wording.Finding] = []
         old: list[wording.Finding] = []
@@ -76,30 +76,31 @@ class Documentation:
     @cached_property
     def owners(self) -> dict[str, str]:
         """The commonest spelling of each owner, by its name in lower case."""
-        spellings = Counter(owner for entry in self.entries for owner in entry.owners)
+        spellings = Counter(owner for row in self.rows for owner in row.owners)
         commonest_last = sorted(spellings, key=lambda owner: (spellings[owner], owner))
         return dict(sorted({owner.lower(): owner for owner in commonest_last}.items()))
 
     @cached_property
     def stale(self) -> frozenset[str]:
-        return frozenset(entry.name for entry in self.earlier)
+        """The tables whose results are from an earlier scan."""
+        return frozenset(row.name for row in self.earlier)
 
     @cached_property
     def totals(self) -> IndexRow:
         states: Counter[State] = Counter()
-        for entry in self.entries:
-            states.update(entry.states)
+        for row in self.rows:
+            states.update(row.states)
         return IndexRow(
             "",
             states=states,
-            columns=sum(entry.columns for entry in self.entries),
-            described=sum(entry.described for entry in self.entries),
-            checked=sum(entry.checked for entry in self.entries),
+            columns=sum(row.columns for row in self.rows),
+            described=sum(row.described for row in self.rows),
+            checked=sum(row.checked for row in self.rows),
         )
 
     @cached_property
     def links(self) -> list[Link]:
-        return sorted(link for entry in self.entries for link in entry.parents)
+        return sorted(link for row in self.rows for link in row.parents)
 
     @cached_property
     def _children(self) -> dict[str, list[Link]]:
@@ -113,4 +114,4 @@ class Documentation:
 
         parents = broken_first(self.with_page[table].parents)
         children = broken_first(link for link in self._children.get(table, ()) if link.child != table)
-        return Relatives(parents, parents[:MOST_DRAWN]), Relatives(children, children[:MOST_DRAWN])
+        return Relatives(parents, parents[:MAX_DRAWN]), Relatives(children, children[:MAX_DRAWN])

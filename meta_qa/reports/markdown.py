@@ -11,22 +11,22 @@ from meta_qa.reports.text import one_line
 from meta_qa.results import Result, Run
 
 # GitHub refuses a comment of over 65,536 characters, and with it the worst failures too.
-MOST_ROWS, MOST_FOLDED = 150, 25
+MAX_ROWS, MAX_FOLDED = 150, 25
 
 
 def report(run: Run) -> str:
     tallies, findings = wording.tallies(run.summary), wording.findings(run.results)
     verdict = status(next(iter(tallies)), ", ".join(tallies.values())) if tallies else "No problems found"
     facts = [code(run.source), wording.changes(run), wording.cost(run)]
-    rest = len(findings) - MOST_ROWS
+    rest = len(findings) - MAX_ROWS
     return document(
         [
             f"## {verdict}",
             " · ".join(filter(None, facts)),
-            table(["Status", "Where", "Check", "What was found", "Notes"], map(_row, findings[:MOST_ROWS])),
+            table(["Status", "Where", "Check", "What was found", "Notes"], map(_row, findings[:MAX_ROWS])),
             f"And {rest:,} more, which the other formats list." if rest > 0 else "",
             *news(run),
-            *(_folded(finding) for finding in findings[:MOST_FOLDED]),
+            *(_folded(finding) for finding in findings[:MAX_FOLDED]),
         ]
     )
 
@@ -41,9 +41,9 @@ def news(run: Run) -> list[str]:
 
 
 def evidence(result: Result) -> Iterator[str]:
-    """What a table's cell cannot hold: the spot of a mistake, sample rows, and the query for the rest."""
-    if drawing := wording.drawing(result):
-        yield block(drawing)
+    """What a table's cell cannot hold: the carets under a mistake, sample rows, and the query for the rest."""
+    if carets := wording.caret_lines(result):
+        yield block(carets)
     if result.samples:
         header, *rows = wording.sample_grid(result.samples)
         yield table([text(name) for name in header], ([code(cell) for cell in row] for row in rows))

@@ -1,4 +1,4 @@
-"""Writes GitHub's Markdown in which other people's text stays text."""
+"""Writes GitHub's Markdown in which nothing in users' text acts as markup."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from meta_qa.reports.text import one_line, visible
 
-_SIGNS = {"fail": "❌", "error": "🛑", "warn": "⚠️", "empty": "⚪", "pass": "✅"}
+_ICONS = {"fail": "❌", "error": "🛑", "warn": "⚠️", "empty": "⚪", "pass": "✅"}
 _ACTIVE = re.compile(
     r"""
       (?P<mention> (?<![A-Za-z0-9]) (?: @\w | \#\d ) [\w/@\#-]* )
@@ -22,25 +22,25 @@ _ACTIVE = re.compile(
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;", "{": "&#123;"}
 
 
-def _defused(found: re.Match[str]) -> str:
+def _escaped(found: re.Match[str]) -> str:
     # No escape stops GitHub from notifying @someone, but it leaves code alone.
     return f"`{found[0]}`" if found["mention"] else _ENTITIES.get(found[0], "\\" + found[0])
 
 
 def text(words: str) -> str:
     """The words on one line of Markdown, fit for a heading, a link or a table's cell."""
-    return "<br>".join(_ACTIVE.sub(_defused, line.strip()) for line in visible(words).split("\n"))
+    return "<br>".join(_ACTIVE.sub(_escaped, line.strip()) for line in visible(words).split("\n"))
 
 
 def status(state: str, words: str = "") -> str:
-    """A state's sign and, since a sign alone is not enough, its name or other words."""
-    return f"{_SIGNS.get(state, '')}\xa0{words or state}".lstrip()
+    """A state's icon and, since an icon alone is not enough, its name or other words."""
+    return f"{_ICONS.get(state, '')}\xa0{words or state}".lstrip()
 
 
 def code(source: str) -> str:
     source = one_line(source)
     if "`" in source or "|" in source:
-        return f"<code>{_ACTIVE.sub(_defused, source)}</code>"
+        return f"<code>{_ACTIVE.sub(_escaped, source)}</code>"
     return f"`{source}`" if source else ""
 
 

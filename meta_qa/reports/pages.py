@@ -18,14 +18,14 @@ from meta_qa.text.wording import size
 State: TypeAlias = Literal["fail", "error", "warn", "not run", "empty", "pass", "no checks"]
 STATES: tuple[State, ...] = get_args(State)  # worst first
 PAGES = "tables"
-_DEVICE = r"(?:con|prn|aux|nul|com\d|lpt\d)\b"  # Windows keeps these names, whatever follows a dot
+_DEVICE = r"(?:con|prn|aux|nul|com\d|lpt\d)\b"  # Windows reserves these names, whatever follows a dot
 _PLAIN = re.compile(rf"(?!{_DEVICE})[a-z0-9][a-z0-9_.]{{0,99}}")
 
 
 def page_path(table: str, html: bool = False) -> str:
     """Where a table's page is, from the docs' folder. It is safe in a URL and distinct on every file system."""
     name = table
-    if not _PLAIN.fullmatch(table):  # no plain name has a hyphen, so none can meet these
+    if not _PLAIN.fullmatch(table):  # no plain name has a hyphen, so none can collide with these
         readable = re.sub(r"[^a-z0-9_.]+", "-", table.lower())[:60].strip("-._") or "table"
         name = re.sub(f"^{_DEVICE}", r"t-\g<0>", readable) + f"-{check_id(table)[:10]}"
     return f"{PAGES}/{name}.{'html' if html else 'md'}"
@@ -41,7 +41,7 @@ def share(part: int, whole: int) -> int:
 
 
 def owners_in(owner: str | None) -> list[str]:
-    """The names in an `@owner`, which alerts also part at commas."""
+    """The names in an `@owner`, which alerts too split at commas."""
     return [name for part in (owner or "").split(",") if (name := part.strip())]
 
 
@@ -133,7 +133,7 @@ class Page:
         return wording.findings(check.result for check in self.checks if check.result and check.state in BROKEN)
 
     @cached_property
-    def entry(self) -> IndexRow:
+    def index_row(self) -> IndexRow:
         owned: dict[str, Counter[State]] = {owner.lower(): Counter() for owner in self.owners}
         for check in self.checks:
             for owner in {name.lower() for name in owners_in(check.owner)}:

@@ -18,19 +18,19 @@ from markdown.util import AtomicString
 from meta_qa.reports import markup
 from meta_qa.reports.text import visible
 
-LONGEST = 20_000  # characters; a longer description is shown as typed, as the parser can take minutes over one
+MAX_LENGTH = 20_000  # characters; a longer description is shown as typed, as the parser can take minutes over one
 TAGS = {"p", "br", "em", "strong", "code", "pre", "a", "ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"}
 _MAY_BE_MARKDOWN = re.compile(r"[\n*`\\&]|://|(?<!\w)_|^\s*(?:[-+]|\d+\.|##+)\s")
 _LIST_ITEM = re.compile(r"(?:[-+*]|\d+\.) +\S")
 _NESTED_TOO_DEEP = re.compile(r"(?:(?:[-+*]|\b\d+\.)[ \t]+){20}")
-_IN_ADDRESS = r"""[^\s<>()\[\]{}|"`\x00-\x1f\u3001\u3002\uff09\uff0c]"""
-_ADDRESS = rf"\bhttps?://(?=\w)(?:{_IN_ADDRESS}|\({_IN_ADDRESS}*\)|\[{_IN_ADDRESS}*\])+(?<![.,;:!?'*])"
+_IN_URL = r"""[^\s<>()\[\]{}|"`\x00-\x1f\u3001\u3002\uff09\uff0c]"""
+_URL = rf"\bhttps?://(?=\w)(?:{_IN_URL}|\({_IN_URL}*\)|\[{_IN_URL}*\])+(?<![.,;:!?'*])"
 # Stricter than Markdown's own, so that `2*3*4`, `count(*)`, `events_*` and `__init__` stay as typed.
 _STRONG = r"(?<![\w*])(\*\*|__(?=[^_]* ))(?=[^\s*_])(.{1,500}?)(?<=\S)\1(?![\w*])"
 _EMPHASIS = r"(?<![\w*./'\"])([*_])(?=[^\s*_).,/'\"])((?:(?!\1).){1,500}?)(?<=[^\s(*_./])\1(?![\w*])"
 
 
-class _Address(InlineProcessor):
+class _BareURL(InlineProcessor):
     """Makes a link of a web address that stands in the text."""
 
     ANCESTOR_EXCLUDES = ("a",)
@@ -76,7 +76,7 @@ def _parser() -> Markdown:
     for name in ("image_link", "image_reference", "short_image_ref"):
         inline.deregister(name)
     inline.register(_WebLink(r"!?\[", parser), "link", 160)  # an image becomes a link
-    inline.register(_Address(f"<{_ADDRESS}>|{_ADDRESS}", parser), "autolink", 120)
+    inline.register(_BareURL(f"<{_URL}>|{_URL}", parser), "autolink", 120)
     inline.register(SimpleTagInlineProcessor(_STRONG, "strong"), "strong", 60)
     inline.register(SimpleTagInlineProcessor(_EMPHASIS, "em"), "emphasis", 50)
     return parser
@@ -86,7 +86,7 @@ def _parser() -> Markdown:
 def as_html(prose: str) -> str:
     """The description as HTML that is safe to put in a page."""
     prose = visible(prose)
-    if _MAY_BE_MARKDOWN.search(prose) and len(prose) <= LONGEST and not _NESTED_TOO_DEEP.search(prose):
+    if _MAY_BE_MARKDOWN.search(prose) and len(prose) <= MAX_LENGTH and not _NESTED_TOO_DEEP.search(prose):
         rendered, allowed = _parser().reset().convert(prose), {"a": {"href"}, "ol": {"start"}}
         return nh3.clean(rendered, TAGS, attributes=allowed, url_schemes={"http", "https"}, link_rel="noreferrer")
     return prose and f"<p>{escape(prose, quote=False)}</p>".replace("\n", "<br>\n")
@@ -135,10 +135,10 @@ def _element(element: Element) -> str:
     if element.tag in ("br", "p", "pre"):
         return f"{_content(element)}<br>"
     if element.tag == "a":
-        address = quote(element.get("href", ""), safe="%/:?#@!$&'()*+,;=")
-        if address == element.text:
-            return f"<{address}>"
-        return f'<a href="{escape(address)}">{_content(element)}</a>'
+        url = quote(element.get("href", ""), safe="%/:?#@!$&'()*+,;=")
+        if url == element.text:
+            return f"<{url}>"
+        return f'<a href="{escape(url)}">{_content(element)}</a>'
     start = f' start="{int(element.attrib["start"])}"' if "start" in element.attrib else ""
     return f"<{element.tag}{start}>{_content(element)}</{element.tag}>"
 

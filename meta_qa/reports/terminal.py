@@ -10,8 +10,8 @@ from meta_qa.reports.text import aligned, cells, one_line, visible
 from meta_qa.results import Run
 
 INDENT = " " * 7
-MOST_QUERIES = 10  # more would bury the failures that they belong to
-_CODES = {
+MAX_QUERIES = 10  # more would bury the failures that they belong to
+_ANSI_CODES = {
     **{"fail": "1;31", "error": "1;35", "warn": "1;33", "empty": "1;36", "pass": "32"},
     **{"fixed": "1;32", "news": "1;34", "strong": "1", "faint": "2"},
 }
@@ -24,7 +24,7 @@ class Terminal:
 
     def report(self, run: Run) -> str:
         findings = wording.findings(run.results)
-        with_sql = sum(bool(finding.first.sql) for finding in findings) <= MOST_QUERIES
+        with_sql = sum(bool(finding.first.sql) for finding in findings) <= MAX_QUERIES
         blocks = [
             *(self._finding(finding, with_sql) for finding in findings),
             self._news(run),
@@ -35,8 +35,8 @@ class Terminal:
     def _finding(self, finding: wording.Finding, with_sql: bool) -> Iterator[str]:
         result = finding.first
         yield self._heading(result.status, finding.place, finding.check, finding.notes)
-        sentence, *drawing = aligned(wording.reason(result)).split("\n")
-        yield from (INDENT + line for line in self._wrapped(sentence) + drawing)
+        sentence, *carets = aligned(wording.reason(result)).split("\n")
+        yield from (INDENT + line for line in self._wrapped(sentence) + carets)
         if result.samples:
             grid = [[one_line(cell) for cell in row] for row in wording.sample_grid(result.samples)]
             widths = [max(map(cells, column)) for column in zip(*grid, strict=True)]
@@ -44,7 +44,7 @@ class Terminal:
                 padded = (cell + " " * (width - cells(cell)) for cell, width in zip(row, widths, strict=True))
                 yield f"{INDENT}| {' | '.join(padded)} |"
         if result.sql and with_sql:  # never wrapped, so that it can be pasted
-            yield from (INDENT + self._paint("faint", line) for line in visible(result.sql).split("\n"))
+            yield from (INDENT + self._coloured("faint", line) for line in visible(result.sql).split("\n"))
 
     def _news(self, run: Run) -> Iterator[str]:
         for result in run.results:
@@ -55,23 +55,23 @@ class Terminal:
 
     def _totals(self, run: Run, with_sql: bool) -> Iterator[str]:
         if not with_sql:
-            yield self._paint("faint", "The queries for the offending rows are in --format json, and in the docs.")
+            yield self._coloured("faint", "The queries for the offending rows are in --format json, and in the docs.")
         if run.judged_nothing:
             yield "No check judged anything, so this run is not a pass."
-        totals = ", ".join(self._paint(status, words) for status, words in wording.tallies(run.summary).items())
+        totals = ", ".join(self._coloured(status, words) for status, words in wording.tallies(run.summary).items())
         if changes := wording.changes(run):
             totals += f"; {changes}"
-        yield f"{totals or 'No problems found'} {self._paint('faint', f'({wording.cost(run)})')}"
+        yield f"{totals or 'No problems found'} {self._coloured('faint', f'({wording.cost(run)})')}"
 
     def _heading(self, kind: str, place: str, check: str, notes: str = "") -> str:
-        parts = [self._paint("strong", one_line(place)), one_line(check), notes and f"[{one_line(notes)}]"]
+        parts = [self._coloured("strong", one_line(place)), one_line(check), notes and f"[{one_line(notes)}]"]
         return self._label(kind) + "  ".join(filter(None, parts))
 
     def _label(self, kind: str) -> str:
-        return self._paint(kind, kind.upper()) + INDENT[len(kind) :]
+        return self._coloured(kind, kind.upper()) + INDENT[len(kind) :]
 
-    def _paint(self, kind: str, text: str) -> str:
-        return f"\x1b[{_CODES[kind]}m{text}\x1b[0m" if self.colour else text
+    def _coloured(self, kind: str, text: str) -> str:
+        return f"\x1b[{_ANSI_CODES[kind]}m{text}\x1b[0m" if self.colour else text
 
     def _wrapped(self, sentence: str) -> list[str]:
         if not self.width or len(INDENT + sentence) <= self.width:

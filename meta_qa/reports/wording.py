@@ -12,7 +12,8 @@ from meta_qa.results import TOGETHER, WORST_FIRST, Result, Run
 from meta_qa.text.wording import counted, place_name, size
 
 S = TypeVar("S", bound=str)
-MOST_NAMED = 5  # things that a sentence names before it counts the rest
+MAX_NAMED = 5  # things that a sentence names before it counts the rest
+_STILL = {"fail": "still failing", "warn": "still warning", "empty": "still empty"}
 _COUNTED: dict[Any, tuple[str, str]] = {
     "fail": ("failed", "failed"),
     "error": ("error", "errors"),
@@ -23,11 +24,10 @@ _COUNTED: dict[Any, tuple[str, str]] = {
 }
 
 
-def some(names: Iterable[str]) -> str:
-    """A list short enough for one sentence."""
+def shortlist(names: Iterable[str], most: int = MAX_NAMED) -> str:
+    """The first few distinct names, and how many more there are."""
     distinct = list(dict.fromkeys(names))
-    rest = len(distinct) - MOST_NAMED
-    return ", ".join(distinct[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
 
 
 def place(result: Result) -> str:
@@ -50,23 +50,21 @@ def sentence(result: Result) -> str:
     return reason(result).partition("\n")[0]
 
 
-def drawing(result: Result) -> str:
+def caret_lines(result: Result) -> str:
     """The later lines of the reason, which point at a mistake with carets and need a fixed-width font."""
     return aligned(result.message).partition("\n")[2]
 
 
-def moment(iso_time: str) -> str:
+def short_time(iso_time: str) -> str:
     return f"{iso_time[:16].replace('T', ' ')} UTC"
 
 
 def change(result: Result) -> str:
     """How the result differs from the last run's, if there was one."""
     if result.change != "still":
-        return result.change or (f"since {moment(result.since)}" if result.since else "")
-    state = {"fail": "still failing", "warn": "still warning", "empty": "still empty"}.get(
-        result.status, "still broken"
-    )
-    return f"{state} since {moment(result.since)}" if result.since else state
+        return result.change or (f"since {short_time(result.since)}" if result.since else "")
+    state = _STILL.get(result.status, "still broken")
+    return f"{state} since {short_time(result.since)}" if result.since else state
 
 
 def tallies(summary: Mapping[S, int]) -> dict[S, str]:
@@ -76,6 +74,7 @@ def tallies(summary: Mapping[S, int]) -> dict[S, str]:
 
 
 def changes(run: Run) -> str:
+    """How many results are new, still broken and fixed."""
     counts = Counter(result.change for result in run.results)
     words = (("new", counts["new"]), ("still broken", counts["still"]), ("fixed", counts["fixed"]))
     return ", ".join(f"{number:,} {word}" for word, number in words if number)
@@ -122,7 +121,7 @@ def findings(results: Iterable[Result]) -> list[Finding]:
     groups: list[list[Result]] = []
     for tables in causes.values():
         first = next(iter(tables.values()))[0]
-        everywhere = len(tables) > MOST_NAMED or first.check == "monitor"  # such as a lost connection or a missed load
+        everywhere = len(tables) > MAX_NAMED or first.check == "monitor"  # such as a lost connection or a missed load
         groups += [[result for group in tables.values() for result in group]] if everywhere else tables.values()
     groups.sort(key=lambda group: (WORST_FIRST.index(group[0].status), group[0].change != "new"))
     return [_finding(group) for group in groups]
@@ -130,14 +129,13 @@ def findings(results: Iterable[Result]) -> list[Finding]:
 
 def _finding(group: Sequence[Result]) -> Finding:
     first, tables = group[0], list(dict.fromkeys(result.table for result in group))
-    owners = some(result.owner for result in group if result.owner)
-    read = first.read_at and f"unchanged rows last read {moment(first.read_at)}"
+    owners = shortlist(result.owner for result in group if result.owner)
+    read = first.read_at and f"unchanged rows last read {short_time(first.read_at)}"
     notes = ", ".join(filter(None, [change(first), read, owners and f"owner: {owners}"]))
     if len(group) == 1:
         return Finding(first, place(first), check_label(first), notes)
     checks = counted(len(group), "check")
     if len(tables) > 1:
-        return Finding(first, counted(len(tables), "table"), f"{checks} in {some(tables)}", notes)
-    return Finding(
-        first, first.table, f"{checks} ({some(result.column or check_label(result) for result in group)})", notes
-    )
+        return Finding(first, counted(len(tables), "table"), f"{checks} in {shortlist(tables)}", notes)
+    labels = shortlist(result.column or check_label(result) for result in group)
+    return Finding(first, first.table, f"{checks} ({labels})", notes)

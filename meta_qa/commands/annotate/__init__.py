@@ -11,15 +11,9 @@ from dataclasses import replace
 from functools import partial
 
 from meta_qa.binding.selection import is_glob
+from meta_qa.commands.annotate import applying
 from meta_qa.commands.annotate import backups as backup_files
-from meta_qa.commands.annotate.applying import (
-    Refused,
-    caused_mistakes,
-    length_test,
-    lint_push,
-    reporting_partial_write,
-    why_unstorable,
-)
+from meta_qa.commands.annotate.applying import Refused, length_test, reporting_partial_write, why_unstorable
 from meta_qa.commands.annotate.removed_checks import removed_checks
 from meta_qa.commands.annotate.texts import marking_removal, selected_with_schemas, texts_to_write
 from meta_qa.commands.surveying import Annotations, Globs, SourceName, all_entries, selection_of
@@ -33,7 +27,7 @@ from meta_qa.language.annotation_files import Entry
 from meta_qa.language.parser import parse, read
 from meta_qa.language.published import has_typed_verdict, plain, rewritten
 from meta_qa.language.unparser import call_text, with_check, without_check
-from meta_qa.metadata import Call, Catalog, Table
+from meta_qa.metadata import Call, Catalog
 from meta_qa.sources import resolve
 from meta_qa.text.wording import listed
 from meta_qa.warehouse import Access
@@ -52,10 +46,10 @@ def pull(
 ) -> str:
     """The text of an annotations file with every description of the selected tables, less their verdicts.
 
-    If `replacing` is the annotations file that the text will replace, what a catalog cannot hold is carried over:
+    If `replacing` is the annotations file that the text will replace, what a catalog cannot hold is kept:
     its globs, `file:`, `queries:`, and the schemas that have no description in the source.
     """
-    old = _kept_in_file(replacing) if replacing and os.path.isfile(replacing) else {}
+    old = _entries_to_keep(replacing) if replacing and os.path.isfile(replacing) else {}
     with connect(source, Access(timeout)) as warehouse:
         catalog = warehouse.catalog()
         selected = selected_with_schemas(selection_of({"tables": tables, "exclude": exclude}), catalog, warehouse.name)
@@ -63,7 +57,7 @@ def pull(
     texts = ((place, text) for table in selected for place in places(table) if (text := plain(place.description)))
     entries = backup_files.entries_for(texts)
     for name, entry in old.items():
-        if entry.is_schema or (is_glob(name) and not _is_real(name, catalog)):
+        if entry.is_schema or (is_glob(name) and not _is_table(name, catalog)):
             entries.setdefault(name, entry)
             continue
         globs = {column: text for column, text in entry.columns.items() if is_glob(column)}
@@ -73,14 +67,14 @@ def pull(
     return annotation_files.dumps(entries)
 
 
-def _is_real(name: str, catalog: Catalog) -> bool:
+def _is_table(name: str, catalog: Catalog) -> bool:
     with suppress(Mistake):
         return bool(catalog.table(name))
     return False
 
 
-def _kept_in_file(path: PathName) -> dict[str, Entry]:
-    """The entries of a file, if any may have to be carried over. The file must then be readable."""
+def _entries_to_keep(path: PathName) -> dict[str, Entry]:
+    """The entries of a file, if any may have to be kept. The file must then be readable."""
     with reading_own_output():
         try:
             text = read_text(path)
@@ -125,21 +119,21 @@ def push(
         catalog = warehouse.catalog()
         texts, unplaced, gaps = texts_to_write(entries, warehouse, catalog, selection, restoring)
         outcome = Outcome(skipped=[each.reason for each in unplaced] if restoring else gaps)
-        wrong = [] if restoring else [each.reason for each in unplaced if not isinstance(each, UnknownName)]
+        mistakes = [] if restoring else [each.reason for each in unplaced if not isinstance(each, UnknownName)]
         for place, text in texts.items():
             if refusal := writer.refusal(place):
                 outcome.skipped.append(f"{place}: {refusal}")
             elif reason := why_unstorable(writer, place, text):
-                wrong.append(f"{place}: {reason}")
+                mistakes.append(f"{place}: {reason}")
             else:
                 redo = partial(_pushed, writer, place, text, restoring)
                 keeps_empty = bool(empty and json.dumps(str(place)) in empty)
                 outcome.changes.append(Change(place, redo(place.description), redo, keeps_empty))
         if not restoring:
             outcome.failed += [each.reason for each in unplaced if isinstance(each, UnknownName)]
-            wrong += lint_push(warehouse, catalog, outcome)
-        if wrong:
-            raise Refused([*wrong, *outcome.failed])
+            mistakes += applying.lint_push(warehouse, catalog, outcome)
+        if mistakes:
+            raise Refused([*mistakes, *outcome.failed])
         outcome.removed = list(removed_checks(outcome.changes))
         if outcome.changes and not dry_run:
             replaced = [change.place for change in outcome.changes]
@@ -169,7 +163,7 @@ def add_check(
 def remove_check(
     source: SourceName, target: str, check: str, *, dry_run: bool = False, timeout: float | None = None
 ) -> Outcome:
-    """Remove a check, however it is spelt. An operator's name is enough where there is one such check."""
+    """Remove a check, however it is written. An operator's name is enough where there is one such check."""
     return _edit(source, target, partial(_without, _call(check, "assert")), dry_run, timeout)
 
 
@@ -190,8 +184,8 @@ def _edit(source: SourceName, target: str, edit: Callable[[str], str], dry_run: 
         except MetaQaError as error:
             raise MetaQaError(f"{place}: {error}") from None
         outcome = Outcome([change] if change.after != change.before else [])
-        if wrong := caused_mistakes(warehouse, catalog, outcome.changes, whole=False):
-            raise Refused([str(check.error) for check in wrong])
+        if mistakes := applying.caused_mistakes(warehouse, catalog, outcome.changes, whole=False):
+            raise Refused([str(check.error) for check in mistakes])
         if not dry_run:
             with reporting_partial_write(outcome):
                 writer.write(outcome.changes, outcome, {})
@@ -205,26 +199,23 @@ def _pushed(writer: Writer, place: Place, text: str, exactly: bool, stored: str)
     return text if exactly else rewritten(stored, text, length_test(writer, place))
 
 
-def _place(table: Table, name: str | None) -> Place:
-    return Place(table, None if name is None else table.describable_column(name))
-
-
 def _target(catalog: Catalog, target: str) -> Place:
     """Find SCHEMA, TABLE or TABLE.COLUMN. A name may hold dots, so each split is tried, full table names first.
 
     Where a table has the same bare name, a schema is written as `SCHEMA.*`.
     """
     parts = target.split(".")
-    cuts = [(".".join(parts[:at]), ".".join(parts[at:]) or None) for at in range(len(parts), 0, -1)]
+    splits = [(".".join(parts[:at]), ".".join(parts[at:]) or None) for at in range(len(parts), 0, -1)]
     bare = {table.name.casefold() for table in catalog.tables}
-    known = [cut for cut in cuts if catalog.table_names.get(cut[0])] + [c for c in cuts if c[0].casefold() in bare]
+    known = [split for split in splits if catalog.table_names.get(split[0])]
+    known += [split for split in splits if split[0].casefold() in bare]
     if (target.endswith(".*") or not known) and (schema := catalog.schema_names.get(target.removesuffix(".*"))):
         return Place(schema)
     in_schema = any(table.schema.casefold() == parts[0].casefold() for table in catalog.tables)
-    table, column = known[0] if known else cuts[-2] if in_schema and len(cuts) > 1 else cuts[-1]
+    table, column = known[0] if known else splits[-2] if in_schema and len(splits) > 1 else splits[-1]
     found = catalog.table(table)
     try:
-        return _place(found, column)
+        return Place(found, None if column is None else found.describable_column(column))
     except Mistake as mistake:
         raise MetaQaError(f"{found.full_name}: {mistake}") from None
 
@@ -240,10 +231,10 @@ def _without(unwanted: Call, stored: str) -> str:
     text = without_check(stored, Call(""))  # this removes nothing, and refuses bad syntax
     checks = read(text).checks
     found = [call for call in checks if call_text(call) == call_text(unwanted)]
-    namesakes = [call for call in checks if call.name == call_text(unwanted)]
-    if not found and len(namesakes) != 1:
+    same_operator = [call for call in checks if call.name == call_text(unwanted)]
+    if not found and len(same_operator) != 1:
         has = f"It has {listed(map(call_text, checks))}." if checks else "It has none."
-        raise MetaQaError(f'{"more than one" if namesakes else "no"} check "{call_text(unwanted)}". {has}')
-    for call in found or namesakes:
+        raise MetaQaError(f'{"more than one" if same_operator else "no"} check "{call_text(unwanted)}". {has}')
+    for call in found or same_operator:
         text = without_check(text, call)
     return marking_removal(text, stored)

@@ -22,13 +22,13 @@ class Refused(MetaQaError):
     """Nothing was written, because of the `mistakes` in what would have been."""
 
     def __init__(self, mistakes: Sequence[str]) -> None:
-        super().__init__(
-            "\n".join([f"nothing was written, because of {counted(len(mistakes), 'mistake')}:", *mistakes])
-        )
+        heading = f"nothing was written, because of {counted(len(mistakes), 'mistake')}:"
+        super().__init__("\n".join([heading, *mistakes]))
         self.mistakes = mistakes
 
 
 def length_test(writer: Writer, place: Place) -> Callable[[str], bool]:
+    """A function that tells whether a text is short enough for this place."""
     return lambda text: not writer.excess(place, text)
 
 
@@ -67,10 +67,10 @@ def caused_mistakes(warehouse: Warehouse, catalog: Catalog, changes: Sequence[Ch
     """The checks that the changes would break. With `whole`, also those already broken in the changed texts."""
     texts = {change.place: change.after for change in changes}
     schemas = {place.table.schema for place in texts if place.table.is_schema}
-    heirs = (table for table in catalog.tables if table.schema in schemas)
-    tables = list(dict.fromkeys([*(place.table for place in texts), *heirs]))
-    terms = binding_options({})
-    binder = binder_for(warehouse, catalog, terms)
+    in_schemas = (table for table in catalog.tables if table.schema in schemas)
+    tables = list(dict.fromkeys([*(place.table for place in texts), *in_schemas]))
+    options = binding_options({})
+    binder = binder_for(warehouse, catalog, options)
 
     def linted(tables: Sequence[Table], texts: Mapping[Place, str]) -> list[Check]:
         edited = {table: _with_texts(table, texts) for table in tables if not table.is_schema}
@@ -82,7 +82,7 @@ def caused_mistakes(warehouse: Warehouse, catalog: Catalog, changes: Sequence[Ch
             if schema.is_schema
             for error in passed_down(schema, read(described.get(schema.schema, "")), binder)[1]
         ]
-        return found + [c for c in take_survey(warehouse, future, list(edited.values()), terms).checks if c.error]
+        return found + [c for c in take_survey(warehouse, future, list(edited.values()), options).checks if c.error]
 
     after = linted(tables, texts)
     faulty = {check.table.full_name for check in after}
@@ -90,8 +90,8 @@ def caused_mistakes(warehouse: Warehouse, catalog: Catalog, changes: Sequence[Ch
     before = linted(tables, {})
     # A table's broken description fails all of its checks, and so would hide what is wrong with a column's.
     broken = {check.table.full_name for check in before if check.column is None and check.name is None}
-    if masks := {Place(table): "" for table in tables if table.full_name in broken and Place(table) not in texts}:
-        before, after = linted(tables, masks), linted(tables, texts | masks)
+    if blanks := {Place(table): "" for table in tables if table.full_name in broken and Place(table) not in texts}:
+        before, after = linted(tables, blanks), linted(tables, texts | blanks)
     known = {(_key(check), check.expression) for check in before}
     own = set(map(_key, texts)) if whole else set()
     return [check for check in after if _key(check) in own or (_key(check), check.expression) not in known]

@@ -48,7 +48,8 @@ def publish(
     The run knows its own `now`, `window` and `sanity_start`. Raises Unfinished if only a part could be written.
     """
     run = results if isinstance(results, Run) else read_results(results)
-    terms = binding_options(options | {"now": run.now, "window": run.window, "sanity_start": run.sanity_start}, source)
+    of_run: SurveyOptions = {"now": run.now, "window": run.window, "sanity_start": run.sanity_start}
+    binding = binding_options(options | of_run, source)
     with opened(resolve(source), options.get("timeout"), dry_run, options.get("max_bytes")) as (warehouse, writer):
         run = next((part_of(run, at) for at, name in run.sources.items() if _same_source(name, warehouse.name)), run)
         if run.sources:
@@ -61,15 +62,15 @@ def publish(
         catalog = warehouse.catalog()
         remembered = {(result.table, result.table.partition(".")[2]) for result in run.results}
         tables = selection_of(options).tables_in(catalog, warehouse.name, remembered)
-        surveyed = {each.table: each for each in take_survey(warehouse, catalog, tables, terms).tables}
+        surveyed = {each.table: each for each in take_survey(warehouse, catalog, tables, binding).tables}
         publisher, today = _Publisher(writer, writer.labels(tables)), run.now.date().isoformat()
         found = group_by(run.results, attrgetter("table"))
         judged = []
-        for table in dict.fromkeys([*tables, *publisher.labelled]):
+        for table in dict.fromkeys([*tables, *publisher.old_labels]):
             described, own = surveyed.get(table), found.get(table.full_name)
             if run.checks:
                 if described and own and _latest(table) <= today:
-                    publisher.judge(described, own, today, is_rerun=True)
+                    publisher.update(described, own, today, is_rerun=True)
             elif not described or not (own or described.checks):
                 publisher.clear(table)
             elif own and not isinstance(results, Run) and (latest := _latest(table)) > today:
@@ -77,7 +78,7 @@ def publish(
                     f"{table.full_name}: it has a verdict of {latest}, after these results."
                 )
             elif own:
-                publisher.judge(described, own, today)
+                publisher.update(described, own, today)
                 judged.append(table)
         if not dry_run:
             with reporting_partial_write(publisher.outcome):
@@ -100,13 +101,14 @@ def unpublish(
         catalog = warehouse.catalog()
         selected = selection_of({"tables": tables, "exclude": exclude}).tables_in(catalog, warehouse.name)
         publisher = _Publisher(writer, writer.labels(selected))
-        for table in dict.fromkeys([*selected, *publisher.labelled]):
+        for table in dict.fromkeys([*selected, *publisher.old_labels]):
             publisher.clear(table)
         if not dry_run:
-            partly = {table.schema for table in set(catalog.tables) - set(selected)}
+            partial_schemas = {table.schema for table in set(catalog.tables) - set(selected)}
+            in_whole_schemas = [table for table in selected if table.schema not in partial_schemas]
             with reporting_partial_write(publisher.outcome):
                 publisher.write(backups)
-                writer.stamp([table for table in selected if table.schema not in partly], None, publisher.outcome)
+                writer.stamp(in_whole_schemas, None, publisher.outcome)
     return publisher.outcome
 
 
@@ -115,20 +117,20 @@ class _Publisher:
     """Collects the changes to verdicts and labels, and then writes them."""
 
     writer: Writer
-    labelled: Mapping[Table, str]  # as they are
-    labels: dict[Table, str | None] = field(default_factory=dict)  # those that change
+    old_labels: Mapping[Table, str]
+    new_labels: dict[Table, str | None] = field(default_factory=dict)  # only those that change
     outcome: Outcome = field(default_factory=Outcome)
 
-    def judge(self, described: AnnotatedTable, results: Sequence[Result], today: str, is_rerun: bool = False) -> None:
-        """Every result counts, wherever its check was written. Nothing passes while one of its checks has none.
+    def update(self, described: AnnotatedTable, results: Sequence[Result], today: str, is_rerun: bool = False) -> None:
+        """Set a table's verdicts from its results. A description gets no pass while one of its checks has no result.
 
         After a rerun of some checks, a verdict that also covers others can only become worse.
         """
-        # An id outlives a change of threshold, and an expression a change of the table's filter.
+        # The id misses a change of threshold, and the expression a change of the table's filter, so both must match.
         table, seen = described.table, {(result.id, result.expression) for result in results}
         unseen = [check for check in described.checks if (check.id, check.expression) not in seen]
         results = [*results, *(error_result(check, check.error) for check in unseen if check.error)]
-        waiting = {check.column_name for check in unseen if not check.error}
+        unchecked = {check.column_name for check in unseen if not check.error}
         # What history says of a table as a whole, such as that it has lost its checks, shows in the label alone.
         by_column = group_by(
             (each for each in results if each.check not in (HAS_CHECKS, HAS_ROWS)), attrgetter("column")
@@ -136,33 +138,33 @@ class _Publisher:
         for place in places(table):
             name, old = place.column_name, verdict_in(place.description)
             own = by_column.get(name, []) if name is None or name in described.columns else []
-            if is_rerun and name in waiting:
+            if is_rerun and name in unchecked:
                 if worse := _worse(own, old and old.status):
-                    self.put(place, Published(worse, _began(own, worse, today), _broken(own, worse)))
-            elif status := _status(own, name in waiting):
+                    self.set_verdict(place, Published(worse, _since(own, worse, today), _broken(own, worse)))
+            elif status := _status(own, name in unchecked):
                 since = old.since if old and old.status == status else ""
-                self.put(place, Published(status, since or _began(own, status, today), _broken(own, status)))
-            elif name in waiting:
+                self.set_verdict(place, Published(status, since or _since(own, status, today), _broken(own, status)))
+            elif name in unchecked:
                 self.outcome.skipped.append(f"{place}: its checks have changed since these results. Scan again.")
-                self.put(place, old if old and old.status != "pass" else None)
+                self.set_verdict(place, old if old and old.status != "pass" else None)
             else:
-                self.put(place, None)
-        label = self.labelled.get(table)
-        if is_rerun and waiting:
-            self.label(table, _worse(results, label) or label)
+                self.set_verdict(place, None)
+        label = self.old_labels.get(table)
+        if is_rerun and unchecked:
+            self.set_label(table, _worse(results, label) or label)
         else:
-            self.label(table, _status(results, bool(waiting)) or (None if label == "pass" else label))
+            self.set_label(table, _status(results, bool(unchecked)) or (None if label == "pass" else label))
 
     def clear(self, table: Table) -> None:
         for place in places(table):
-            self.put(place, None)
-        self.label(table, None)
+            self.set_verdict(place, None)
+        self.set_label(table, None)
 
-    def label(self, table: Table, status: str | None) -> None:
-        if self.labelled.get(table) != status:
-            self.labels[table] = status
+    def set_label(self, table: Table, status: str | None) -> None:
+        if self.old_labels.get(table) != status:
+            self.new_labels[table] = status
 
-    def put(self, place: Place, verdict: Published | None) -> None:
+    def set_verdict(self, place: Place, verdict: Published | None) -> None:
         stored = place.description
         if verdict == verdict_in(stored) and not has_typed_verdict(stored):
             return
@@ -180,14 +182,14 @@ class _Publisher:
         """The stored text with the verdict, unless someone has just changed the checks that it was about."""
         if stored != place.description and has_typed_verdict(stored):
             raise MetaQaError("someone else has just edited its @qa, and their edit is kept.")
-        stands = read(stored).checks == read(place.description).checks
-        return with_verdict(stored, verdict if stands else None, length_test(self.writer, place))
+        has_same_checks = read(stored).checks == read(place.description).checks
+        return with_verdict(stored, verdict if has_same_checks else None, length_test(self.writer, place))
 
     def write(self, backups: PathName) -> None:
         changes = self.outcome.changes
         if typed := [change.place for change in changes if has_typed_verdict(change.before)]:
             self.outcome.backup = backup_files.save(backups, typed, ())
-        self.writer.write(changes, self.outcome, self.labels)
+        self.writer.write(changes, self.outcome, self.new_labels)
 
 
 def _same_source(a: str, b: str) -> bool:
@@ -202,6 +204,7 @@ def _same_source(a: str, b: str) -> bool:
 
 
 def _latest(table: Table) -> str:
+    """The date of the table's newest verdict, or an empty text."""
     return max((verdict.since for place in places(table) if (verdict := verdict_in(place.description))), default="")
 
 
@@ -218,7 +221,7 @@ def _worse(results: Sequence[Result], old: str | None) -> str | None:
     return None if worse == old else worse
 
 
-def _began(results: Iterable[Result], status: str, today: str) -> str:
+def _since(results: Iterable[Result], status: str, today: str) -> str:
     """The date since which the results have had this status. The history may know one before the first publish."""
     return min([today, *(each.since[:10] for each in results if each.since and each.status == status)])
 

@@ -1,4 +1,4 @@
-"""The checks that a push stops or weakens, whether by their own description or by their table's or record's."""
+"""The checks that a push stops or weakens, by changing their own description or that of their table or record."""
 
 from __future__ import annotations
 

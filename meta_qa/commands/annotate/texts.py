@@ -23,15 +23,15 @@ from meta_qa.writing import Place
 
 class Texts(NamedTuple):
     texts: dict[Place, str]  # those that differ from the catalog's
-    unplaced: list[Mistake]
-    gaps: list[str]  # what the files hold that no catalog can
+    unplaced: list[Mistake]  # the entries that match no table or column, or cannot be read
+    gaps: list[str]  # what the files hold that cannot be stored in a catalog
 
 
 def selected_with_schemas(selection: Selection, catalog: Catalog, source: str) -> list[Table]:
     """The schemas of which every table is selected, and then the selected tables."""
     tables = selection.tables_in(catalog, source)
-    partly = {table.schema for table in set(catalog.tables) - set(tables)}
-    return [*(each for each in catalog.schema_names.exact.values() if each.schema not in partly), *tables]
+    partly_selected = {table.schema for table in set(catalog.tables) - set(tables)}
+    return [*(each for each in catalog.schema_names.exact.values() if each.schema not in partly_selected), *tables]
 
 
 def texts_to_write(
@@ -77,15 +77,15 @@ def _wanted(named: Sequence[str], globbed: Sequence[str], stored: str) -> str:
 
 def _with_defaults(text: str, convention: str) -> str:
     """The text as it was typed, with a glob's checks, and with the glob's prose and parameters where it has none."""
-    own, under = read(text), parse(convention)
+    own, default = read(text), parse(convention)
     if not text:
         return plain(convention)
-    if under.prose and not own.prose:
-        text = _with_prose(text, under.prose)
-    for name, value in under.params.items():
+    if default.prose and not own.prose:
+        text = _with_prose(text, default.prose)
+    for name, value in default.params.items():
         if name not in own.params:
             text = with_param(text, name, value)
-    for call in under.checks:
+    for call in default.checks:
         text = with_check(text, call)
     return text
 

@@ -82,10 +82,10 @@ def write_docs(
         earlier = [*(saved.get(name) or IndexRow(name) for name in kept), *(row for row in unseen if row.is_missing)]
         dropped = (row for row in unseen if row.states and not row.is_missing and row.name not in existing)
         missing += (gone_row(row, scanned) for row in dropped if not survey.catalog.family_of(row.name))
-        book = Documentation(pages, earlier, missing, run, trends or {}, _schema_prose(survey))
-        folders.write(folder, _relinked(folder, book, sorted(kept & saved.keys()), html))
-        folders.write(folder, renderer.files(book))
-        folders.write(folder, [(index_file, saved_index.file_text(book.entries, html))])
+        content = Documentation(pages, earlier, missing, run, trends or {}, _schema_prose(survey))
+        folders.write(folder, _relinked(folder, content, sorted(kept & saved.keys()), html))
+        folders.write(folder, renderer.files(content))
+        folders.write(folder, [(index_file, saved_index.file_text(content.rows, html))])
         for path in others - {page_path(name, html) for name in kept}:
             (folder / path).unlink(missing_ok=True)
         folders.remove_temporary_files(folder)
@@ -104,12 +104,12 @@ def _schema_prose(survey: Survey) -> dict[str, str]:
     return {name: annotation.prose for name, annotation in {**own, **survey.schemas}.items()}
 
 
-def _relinked(folder: Path, book: Documentation, tables: Sequence[str], html: bool) -> Iterator[tuple[str, str]]:
+def _relinked(folder: Path, content: Documentation, tables: Sequence[str], html: bool) -> Iterator[tuple[str, str]]:
     """The pages that stay, where this run has changed their relationships, such as by failing a child's link."""
     for table in tables:
         path = page_path(table, html)
         text = folders.read(folder, path)
-        if (relinked := _renderer(html).with_relationships(text, table, book)) != text:
+        if (relinked := _renderer(html).with_relationships(text, table, content)) != text:
             yield path, relinked
 
 
@@ -121,4 +121,4 @@ def _ignored(survey: Survey) -> frozenset[str]:
 
 
 def _renderer(html: bool) -> ModuleType:
-    return import_module("meta_qa.reports.site" if html else "meta_qa.reports.handbook")
+    return import_module("meta_qa.reports.site" if html else "meta_qa.reports.markdown_docs")

@@ -17,7 +17,7 @@ _COMMENTS = {"md": "<!-- {} -->", "html": "<!-- {} -->", "css": "/* {} */", "js"
 
 
 def mark(path: str) -> str:
-    # With its path in the mark, a page that someone copied to another name is theirs.
+    """A file's first line. It holds the path, so that a page that someone copied to another name is theirs."""
     return _COMMENTS[path.rpartition(".")[2]].format(f"meta-qa wrote {path} and will overwrite it.")
 
 
@@ -55,6 +55,7 @@ def refuse_foreign(folder: Path, paths: Collection[str]) -> None:
 
 
 def own_pages(folder: Path, suffix: str, but: Set[str]) -> set[str]:
+    """The paths of the pages that earlier runs wrote, except for those in `but`."""
     paths = {f"{PAGES}/{page.name}" for page in (folder / PAGES).glob(f"*{suffix}")}
     return {path for path in paths - but if is_ours(folder, path)}
 
@@ -76,8 +77,8 @@ def write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
 
 
 def remove_temporary_files(folder: Path) -> None:
-    """Remove the drafts that a killed run left. Those of a run that is still writing are never a minute old."""
-    for draft in [*folder.glob(".meta-qa-*.tmp"), *folder.glob("*/.meta-qa-*.tmp")]:
+    """Remove what a killed run left. The files of a run that is still writing are never a minute old."""
+    for temporary in [*folder.glob(".meta-qa-*.tmp"), *folder.glob("*/.meta-qa-*.tmp")]:
         with suppress(FileNotFoundError):
-            if draft.lstat().st_mtime < time.time() - 60:
-                draft.unlink()
+            if temporary.lstat().st_mtime < time.time() - 60:
+                temporary.unlink()

@@ -17,7 +17,7 @@ from meta_qa.reports import wording
 from meta_qa.reports.pages import CheckRow, ColumnRow, IndexRow, Link, Page, owners_in, worst
 from meta_qa.results import BROKEN, Result
 
-UNSHOWN = ("title", "ignore", "qa")
+HIDDEN_PARAMS = ("title", "ignore", "qa")
 
 
 def pages_of(
@@ -33,7 +33,7 @@ def pages_of(
     for name in sorted(by_table.keys() - survey.catalog.table_names.exact.keys()):
         if rows := [_unmatched_row(result) for result in by_table[name].values() if result.status in BROKEN]:
             missing.append(Page(name, owners=_owners(row.owner for row in rows), own_checks=rows, scanned=scanned))
-    return pages, [page.entry for page in missing]
+    return pages, [page.index_row for page in missing]
 
 
 def gone_row(earlier: IndexRow, scanned: str) -> IndexRow:
@@ -41,7 +41,7 @@ def gone_row(earlier: IndexRow, scanned: str) -> IndexRow:
     message, owner = "it had checks, and is gone or can no longer be seen.", ", ".join(earlier.owners) or None
     name = earlier.name
     result = Result(result_id(name, ""), name, None, HAS_CHECKS, HAS_CHECKS, "error", message=message, owner=owner)
-    return Page(name, owners=earlier.owners, own_checks=[_unmatched_row(result)], scanned=scanned).entry
+    return Page(name, owners=earlier.owners, own_checks=[_unmatched_row(result)], scanned=scanned).index_row
 
 
 def _page(described: AnnotatedTable, results: dict[str, Result], ignored: Collection[str], scanned: str) -> Page:
@@ -75,7 +75,7 @@ def _page(described: AnnotatedTable, results: dict[str, Result], ignored: Collec
 def _check_row(check: Check, results: dict[str, Result]) -> CheckRow:
     """The check with its result, which is taken out of `results`."""
     result = results.get(check.id)
-    # An id outlives a change of threshold, and a pass under the old one says nothing of the new.
+    # A check keeps its id when its threshold changes, but a pass under the old one says nothing of the new.
     if result and result.expression == check.expression:
         del results[check.id]
     else:
@@ -105,9 +105,9 @@ def _links(table: Table, checks: Sequence[Check], rows: Sequence[CheckRow], show
     checked: dict[tuple[str, str, str], list[CheckRow]] = {}
     for check, row in zip(checks, rows, strict=True):
         if check.rule and (target := check.target):
-            own, theirs = check.rule.link or (row.column, target[1])
+            own, parent_key = check.rule.link or (row.column, target[1])
             if own:
-                checked.setdefault((own, table.sibling(target[0].full_name), theirs), []).append(row)
+                checked.setdefault((own, table.sibling(target[0].full_name), parent_key), []).append(row)
     for ends in sorted({*declared, *checked}):
         yield Link(table.full_name, *ends, ends in declared, worst(row.state for row in checked.get(ends, ())))
 
@@ -116,7 +116,7 @@ def _texts(annotation: Annotation) -> tuple[str, str, dict[str, str]]:
     """The title, the prose, and the other parameters."""
     if not annotation.params:
         return "", annotation.prose, {}
-    params = {name: param_text(annotation, name) or "" for name in annotation.params if name not in UNSHOWN}
+    params = {name: param_text(annotation, name) or "" for name in annotation.params if name not in HIDDEN_PARAMS}
     return (param_text(annotation, "title") or "").strip(), annotation.prose, params
 
 

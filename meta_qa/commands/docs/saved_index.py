@@ -19,32 +19,32 @@ def file_name(html: bool) -> str:
     return f".meta-qa-{'site' if html else 'index'}.jsonl"
 
 
-def file_text(entries: Iterable[IndexRow], html: bool) -> str:
-    needed = entries if html else map(_for_markdown, entries)
-    return "".join(f"{json.dumps(entry)}\n" for entry in sorted(needed, key=lambda entry: entry.name))
+def file_text(rows: Iterable[IndexRow], html: bool) -> str:
+    needed = rows if html else map(_for_markdown, rows)
+    return "".join(f"{json.dumps(row)}\n" for row in sorted(needed, key=lambda row: row.name))
 
 
-def _for_markdown(entry: IndexRow) -> IndexRow:
+def _for_markdown(row: IndexRow) -> IndexRow:
     """The row without what the Markdown index does not show, which would only add to each diff."""
-    return entry._replace(prose="", words=(), scanned="", notable=entry.notable if entry.is_missing else ())
+    return row._replace(prose="", words=(), scanned="", notable=row.notable if row.is_missing else ())
 
 
 def load(path: Path) -> dict[str, IndexRow]:
     """The saved rows by name. There are none if the file is lost, or was mangled by a merge."""
     try:
-        entries = [_entry(json.loads(line)) for line in read_text(path, LARGEST_READ).splitlines()[1:]]
+        rows = [_row(json.loads(line)) for line in read_text(path, LARGEST_READ).splitlines()[1:]]
     except (MetaQaError, ValueError, TypeError):
         return {}
-    return {entry.name: entry for entry in entries}
+    return {row.name: row for row in rows}
 
 
-def _entry(saved: list[Any]) -> IndexRow:
-    entry = IndexRow(*saved)
-    entry = entry._replace(parents=[Link(*link) for link in entry.parents], notable=[Result(*r) for r in entry.notable])
+def _row(saved: list[Any]) -> IndexRow:
+    row = IndexRow(*saved)
+    row = row._replace(parents=[Link(*link) for link in row.parents], notable=[Result(*r) for r in row.notable])
     if len(saved) > IndexRow._fields.index("owned"):
-        return entry
+        return row
     # Release 0.1.0 saved how many checks were broken, but not which they were or whose.
-    message = ", ".join(wording.tallies(entry.states).values())
-    summary = [Result("", entry.name, None, None, None, s, message=message) for s in BROKEN if s == entry.state]
-    notable = [result._replace(owner=", ".join(entry.owners)) for result in summary]
-    return entry._replace(owned={owner.lower(): entry.states for owner in entry.owners}, notable=notable)
+    message = ", ".join(wording.tallies(row.states).values())
+    summary = [Result("", row.name, None, None, None, s, message=message) for s in BROKEN if s == row.state]
+    notable = [result._replace(owner=", ".join(row.owners)) for result in summary]
+    return row._replace(owned={owner.lower(): row.states for owner in row.owners}, notable=notable)

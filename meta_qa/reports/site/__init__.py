@@ -32,20 +32,20 @@ COUNT_UNITS |= dict.fromkeys(("not_null", "not_percentile_null", "not_window_per
 _RELATIONSHIPS = re.compile(r"(?:<h2>Relationships</h2>.*?)?(?=<h2[^>]*>(?:Checks on|Columns <)|</main>)", re.DOTALL)
 
 
-def files(book: Documentation) -> Iterator[tuple[str, str]]:
+def files(docs: Documentation) -> Iterator[tuple[str, str]]:
     """Each file's path and text. The index is last, so that it never links to a page that is not there yet."""
     for name, parts in ASSETS.items():
         yield f"assets/{name}", "\n".join((HERE / part).read_text(encoding="utf-8") for part in parts)
-    for page in book.pages:
-        yield page_path(page.name, html=True), _render("table", book=book, page=page)
+    for page in docs.pages:
+        yield page_path(page.name, html=True), _render("table", docs=docs, page=page)
     # A script, since a page that is opened from a folder may not fetch JSON.
-    yield SEARCH, f"const COLUMNS = {_json([_words(entry) for entry in book.entries])};\n"
-    yield INDEX, _render("index", book=book)
+    yield SEARCH, f"const COLUMNS = {_json([_words(row) for row in docs.rows])};\n"
+    yield INDEX, _render("index", docs=docs)
 
 
-def with_relationships(page: str, table: str, book: Documentation) -> str:
+def with_relationships(page: str, table: str, docs: Documentation) -> str:
     """A page from an earlier run, with its relationships brought up to date."""
-    return _RELATIONSHIPS.sub(lambda _: _render("relationships", book=book, name=table), page, count=1)
+    return _RELATIONSHIPS.sub(lambda _: _render("relationships", docs=docs, name=table), page, count=1)
 
 
 def _render(template: str, /, **values: object) -> str:
@@ -74,13 +74,13 @@ def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _words(entry: IndexRow) -> list[list[str]]:
-    return [[visible(name), visible(prose.as_text(words)), *map(visible, rest)] for name, words, *rest in entry.words]
+def _words(row: IndexRow) -> list[list[str]]:
+    return [[visible(name), visible(prose.as_text(words)), *map(visible, rest)] for name, words, *rest in row.words]
 
 
-def _figures(entry: IndexRow) -> Markup:
+def _figures(row: IndexRow) -> Markup:
     """What the index's script filters and counts a table by, for an attribute in single quotes."""
-    text = _json([entry.states, entry.owned, entry.columns, entry.described, entry.checked])
+    text = _json([row.states, row.owned, row.columns, row.described, row.checked])
     return Markup(text.replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;"))
 
 

@@ -16,67 +16,69 @@ from meta_qa.text.wording import counted, percent
 
 INDEX = "README.md"
 FIXED_FILES = (INDEX,)
-MOST_IN_OVERVIEW = 40  # relationships; a picture of more cannot be read
+MAX_IN_OVERVIEW = 40  # relationships; a picture of more cannot be read
 DIGITS = 1  # of the catalog's estimates, which drift from day to day and must not make a diff
 
 
-def files(book: Documentation) -> Iterator[tuple[str, str]]:
+def files(docs: Documentation) -> Iterator[tuple[str, str]]:
     """Each file's path and text. The index is last, so that it never links to a page that is not there yet."""
-    for page in book.pages:
-        yield page_path(page.name), document(_page(page, book))
-    yield INDEX, document(_index(book))
+    for page in docs.pages:
+        yield page_path(page.name), document(_page(page, docs))
+    yield INDEX, document(_index(docs))
 
 
-def with_relationships(page: str, table: str, book: Documentation) -> str:
+def with_relationships(page: str, table: str, docs: Documentation) -> str:
     """A page from an earlier run, with its last section brought up to date."""
     rest = re.sub(r"(?s)(.*)\n## Relationships\n\n`+mermaid\n.*", r"\1", page, count=1)
-    return document([rest.rstrip("\n"), *_relationships(table, book)])
+    return document([rest.rstrip("\n"), *_relationships(table, docs)])
 
 
-def _index(book: Documentation) -> Iterator[str]:
+def _index(docs: Documentation) -> Iterator[str]:
     yield "# Data documentation"
-    yield f"{counted(len(book.entries), 'table')} · {_summary(book.totals)}"
-    of_missing = (result for entry in book.entries if entry.is_missing for result in entry.notable)
+    yield f"{counted(len(docs.rows), 'table')} · {_summary(docs.totals)}"
+    of_missing = (result for row in docs.rows if row.is_missing for result in row.notable)
     yield from _findings("Missing tables", wording.findings(of_missing))
-    yield from news(book.run) if book.run else ()
-    for schema, entries in book.by_schema.items():
+    yield from news(docs.run) if docs.run else ()
+    for schema, rows in docs.by_schema.items():
         yield f"## Tables in {text(one_line(schema))}" if schema else "## Tables"
-        yield from prose.as_markdown(book.schemas.get(schema, ""))
+        yield from prose.as_markdown(docs.schemas.get(schema, ""))
         header = ["Table", "Title", "Status", "Checks", "Described", "Checked", "Owner"]
-        yield table(header, (_index_row(entry, book) for entry in entries))
-    if 0 < len(book.links) <= MOST_IN_OVERVIEW:
-        yield from ("## Relationships", _diagram(book.links))
+        yield table(header, (_index_cells(row, docs) for row in rows))
+    if 0 < len(docs.links) <= MAX_IN_OVERVIEW:
+        yield from ("## Relationships", _diagram(docs.links))
 
 
-def _index_row(entry: IndexRow, book: Documentation) -> list[str]:
+def _index_cells(row: IndexRow, docs: Documentation) -> list[str]:
     def owner(name: str) -> str:
-        """With several owners, a sign marks those whose own checks are broken."""
-        state, spelt = worst(entry.owned[name]), text(book.owners[name])
-        return status(state, spelt) if state in BROKEN and len(entry.owned) > 1 else spelt
+        """With several owners, an icon marks those whose own checks are broken."""
+        state, shown = worst(row.owned[name]), text(docs.owners[name])
+        return status(state, shown) if state in BROKEN and len(row.owned) > 1 else shown
 
-    name = text(one_line(entry.name))
+    name = text(one_line(row.name))
+    if not row.is_missing:
+        name = f"[{name}]({page_path(row.name)})"
+    elif not row.name.endswith(".*"):
+        name += " (not found)"
     return [
-        name + " (not found)" * (not entry.name.endswith(".*"))
-        if entry.is_missing
-        else f"[{name}]({page_path(entry.name)})",
-        text(entry.title),
-        status(entry.state) + (" (earlier scan)" if entry.name in book.stale else ""),
-        ", ".join(wording.tallies(entry.states).values()),
-        *("" if entry.is_missing else f"{share(part, entry.columns)}%" for part in (entry.described, entry.checked)),
-        ", ".join(map(owner, entry.owned)),
+        name,
+        text(row.title),
+        status(row.state) + (" (earlier scan)" if row.name in docs.stale else ""),
+        ", ".join(wording.tallies(row.states).values()),
+        *("" if row.is_missing else f"{share(part, row.columns)}%" for part in (row.described, row.checked)),
+        ", ".join(map(owner, row.owned)),
     ]
 
 
-def _summary(entry: IndexRow) -> str:
-    verdict = ", ".join(wording.tallies(entry.states).values())
-    described, checked = share(entry.described, entry.columns), share(entry.checked, entry.columns)
-    coverage = f"{counted(entry.columns, 'column')}, {described}% described, {checked}% checked"
-    return status(entry.state, verdict) + (f" · {coverage}" if entry.columns else "")
+def _summary(row: IndexRow) -> str:
+    verdict = ", ".join(wording.tallies(row.states).values())
+    described, checked = share(row.described, row.columns), share(row.checked, row.columns)
+    coverage = f"{counted(row.columns, 'column')}, {described}% described, {checked}% checked"
+    return status(row.state, verdict) + (f" · {coverage}" if row.columns else "")
 
 
-def _page(page: Page, book: Documentation) -> Iterator[str]:
+def _page(page: Page, docs: Documentation) -> Iterator[str]:
     yield f"# {text(one_line(page.title or page.name))}"
-    yield f"[All tables](../{INDEX}) · {page.table and page.table.type} {code(page.name)} · {_summary(page.entry)}"
+    yield f"[All tables](../{INDEX}) · {page.table and page.table.type} {code(page.name)} · {_summary(page.index_row)}"
     yield from prose.as_markdown(page.prose)
     facts = (f"{name}: {text(value)}" for name, value in page.facts(DIGITS).items())
     yield "\n".join(f"- {item}" for item in (*_parameters(page.params), *facts))
@@ -87,7 +89,7 @@ def _page(page: Page, book: Documentation) -> Iterator[str]:
     if page.checks:
         yield "## Checks"
         yield table(["On", "Check", "Written as", "Result", "What was found"], map(_check, page.checks))
-    yield from _relationships(page.name, book)
+    yield from _relationships(page.name, docs)
 
 
 def _findings(heading: str, findings: Sequence[wording.Finding]) -> Iterator[str]:
@@ -116,24 +118,24 @@ def _check(check: CheckRow) -> list[str]:
     return [on, text(check.words), code(check.expression), status(check.state), text(found)]
 
 
-def _relationships(name: str, book: Documentation) -> Iterator[str]:
-    parents, children = book.relatives(name)
+def _relationships(name: str, docs: Documentation) -> Iterator[str]:
+    parents, children = docs.relatives(name)
     if not parents.links and not children.links:
         return
 
-    def row(other: str, link: Link) -> list[str]:
+    def cells(other: str, link: Link) -> list[str]:
         shown = text(one_line(other))
         known = filter(None, [link.declared and "declared key", link.state != "no checks" and status(link.state)])
         target = page_path(other).removeprefix(f"{PAGES}/")
-        linked = f"[{shown}]({target})" if other in book.with_page else shown
+        linked = f"[{shown}]({target})" if other in docs.with_page else shown
         return [linked, f"{code(link.columns)} → {code(link.parent_columns)}", ", ".join(map(str, known))]
 
     drawn, count = parents.drawn + children.drawn, len(parents.links + children.links)
     yield from ("## Relationships", _diagram(drawn))
     if len(drawn) < count:
         yield f"The diagram shows {len(drawn)} of the {count:,} relationships below."
-    yield table(["Parent", "Columns", "Basis"], (row(link.parent, link) for link in parents.links))
-    yield table(["Child", "Columns", "Basis"], (row(link.child, link) for link in children.links))
+    yield table(["Parent", "Columns", "Basis"], (cells(link.parent, link) for link in parents.links))
+    yield table(["Child", "Columns", "Basis"], (cells(link.child, link) for link in children.links))
 
 
 def _diagram(links: Sequence[Link]) -> str:
