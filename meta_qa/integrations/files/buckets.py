@@ -20,6 +20,7 @@ from fsspec.spec import AbstractBufferedFile
 from meta_qa.errors import MetaQaError, TableError
 from meta_qa.integrations.files.storage import Entry, Storage
 
+LEAST_THREADS = 8  # of DuckDB's, each of which mostly waits for one request
 # A server's own words may repeat a part of the login, so each failure is known by a pattern and told in ours.
 CAUSES = {
     r"NoCredentials|PartialCredentials|DefaultCredentials": (
@@ -86,6 +87,7 @@ class Bucket(Storage):
         database.register_filesystem(self._admitted)
         # Footers are kept for later queries. Rows are not, or memory would grow with them.
         database.execute("SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = false")
+        database.execute(f"SET GLOBAL threads = greatest(current_setting('threads'), {LEAST_THREADS})")
 
     def admit(self, files: Iterable[Entry]) -> None:
         self._admitted.files |= {name: file for file in files for name in (file.path, glob.escape(file.path))}

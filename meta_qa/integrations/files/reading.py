@@ -12,7 +12,6 @@ from typing import NamedTuple
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from meta_qa import sql
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations.files.names import plain_name
 
@@ -107,11 +106,12 @@ class Cells(NamedTuple):
 
 
 def quoted(name: str) -> str:
-    return sql.quoted(name).sql("duckdb")
+    return '"' + name.replace('"', '""') + '"'
 
 
 def text(value: str) -> str:
-    return sql.text(value).sql("duckdb")
+    """A literal. sqlglot would take longer to write the paths of many parts than DuckDB takes to read them."""
+    return "'" + value.replace("'", "''") + "'"
 
 
 def file_argument(path: Path) -> str:

@@ -27,6 +27,7 @@ from meta_qa.integrations.files.dialect import FileDialect, Reader
 from meta_qa.integrations.files.folders import Location, list_parts, locate
 from meta_qa.integrations.files.footers import check_footer
 from meta_qa.integrations.files.json_lines import read_json
+from meta_qa.integrations.files.memory import MemoryLimit
 from meta_qa.integrations.files.names import plain_name
 from meta_qa.integrations.files.parts import ParquetTable, read_file, read_parts
 from meta_qa.integrations.files.reading import BAD_PARQUET, BUCKET_ERROR, OUT_OF_MEMORY, Shelf, explained, quoted, text
@@ -37,10 +38,8 @@ from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer, Wanted
 
 READERS = {"csv": read_csv, "json": read_json}
-# Once a large text file is read, DuckDB moves what exceeds a limit of memory to the temporary folder.
-LARGE_FILE = 32 * 1024 * 1024  # bytes
+LARGE_FILE = 32 * 1024 * 1024  # bytes of text
 GZIP_RATIO = 50
-MEMORY, THREADS = "600 MB", 4  # each thread needs buffers of its own
 
 
 class Contents(NamedTuple):
@@ -109,12 +108,12 @@ class Files(DuckDB):
         self._reading = {
             name: one_at_a_time if first.format in READERS else RLock() for name, (first, *_) in self._files.items()
         }
-        self._is_limited: bool | None = None  # None until the limit is set, and False once it is lifted
         self._spill = TemporaryDirectory(prefix="meta-qa-")
         config = CONFIG | {"temp_directory": self._spill.name}
         name = path if source.host else f"duckdb:///{self._storage.absolute(path)}"
         super().__init__(duckdb.connect(config=config), name, access)
         self._storage.attach(self.database)
+        self._memory = MemoryLimit(self.database)
         self.database.execute("SET GLOBAL python_enable_replacements = false; CREATE SCHEMA qa_cells")
 
     def catalog(self) -> Catalog:
@@ -155,7 +154,7 @@ class Files(DuckDB):
     def fetch(self, query: str) -> Answer:
         tried = set()
         while True:
-            was_limited = self._is_limited
+            was_limited = not self._memory.is_lifted
             try:
                 return super().fetch(self.dialect.runnable(query))
             except TableError as error:
@@ -165,7 +164,7 @@ class Files(DuckDB):
                     raise
             except QueryError as error:
                 if str(error).startswith("Out of Memory") and was_limited:
-                    self._lift_limit()
+                    self._memory.lift()
                     continue
                 raise QueryError(f"{error}{self._doubts(query) if 'VARCHAR' in str(error) else ''}") from None
             tried.add(name)
@@ -182,12 +181,6 @@ class Files(DuckDB):
     def close(self) -> None:
         super().close()
         self._spill.cleanup()
-
-    def _lift_limit(self) -> None:
-        """Some work cannot move to the disk, as on a very wide table. It then gets the memory that DuckDB allows."""
-        with self.connections.one(None) as cursor:
-            cursor.execute("RESET GLOBAL memory_limit")
-        self._is_limited = False
 
     def _table(self, name: str) -> FileTable:
         return FileTable.unread(self._files[name][0], partial(self._checked, name))
@@ -211,7 +204,7 @@ class Files(DuckDB):
             return self._contents[name]
 
     def _loaded(self, name: str, location: Location, *namesakes: Location) -> Contents:
-        shown, path = location.entry.name, None
+        shown, path, was_limited = location.entry.name, None, not self._memory.is_lifted
         if namesakes:
             return Contents((), fault=f"{shown} and {namesakes[0].entry.name} would be one table. Rename one of them.")
         settings = self._options.over(self._settings.get(name, FileSettings()))
@@ -232,8 +225,8 @@ class Files(DuckDB):
         except Disconnected:
             raise
         except MetaQaError as error:
-            if str(error) == OUT_OF_MEMORY and self._is_limited:
-                self._lift_limit()
+            if str(error) == OUT_OF_MEMORY and was_limited:
+                self._memory.lift()
                 return self._loaded(name, location)
             # Where the header can be read, each check on a column gets its own error.
             fault = str(error) if str(error).startswith("cannot read ") else f"cannot read {shown}: {error}"
@@ -265,15 +258,8 @@ class Files(DuckDB):
         return Contents(columns, found.rows, description=found.descriptions.get((), ""), partitioned_by=partitioned_by)
 
     def _text_contents(self, shelf: Shelf, path: Path, location: Location, settings: FileSettings) -> Contents:
-        if (
-            path.stat().st_size * (1 if path == plain_name(path) else GZIP_RATIO) > LARGE_FILE
-            and self._is_limited is None
-        ):
-            [(threads,)] = shelf.database.execute("SELECT current_setting('threads')").fetchall()
-            shelf.database.execute(
-                f"SET GLOBAL threads = {min(threads, THREADS)}; SET GLOBAL memory_limit = '{MEMORY}'"
-            )
-            self._is_limited = True
+        if path.stat().st_size * (1 if path == plain_name(path) else GZIP_RATIO) > LARGE_FILE:
+            self._memory.tighten()
         text = Columns(shelf, READERS[location.format](shelf, path, settings), settings)
         columns, (rows,) = self._viewed(shelf, location.name, text), shelf.totals(["count(*)"])
         if text.cells.delimiter and settings.skip_footer != 0:

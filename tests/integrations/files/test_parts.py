@@ -12,6 +12,7 @@ import pytest
 
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
+from meta_qa.integrations.files import memory
 from tests.integrations.files.test_reading import outcomes, run
 from tests.integrations.files.test_sources import contents, saved, scan
 from tests.warehouses import meta_qa
@@ -190,6 +191,16 @@ def test_a_folder_of_parts_is_compared_with_a_file_of_another_name():
     part("new/k=1/part-0.parquet"), part("old.parquet", "SELECT 1 AS id, 1::BIGINT AS k")
     code, results = run("compare", "rows", "old.parquet", "new", "--primary-keys", "id")
     assert (code, {each["status"] for each in results}) == (0, {"pass"})
+
+
+def test_work_that_exceeds_the_limit_of_memory_goes_to_the_disk(monkeypatch):
+    monkeypatch.setattr(memory, "LEAST", 80_000_000)
+    monkeypatch.setattr(memory, "PER_THREAD", 0)
+    part("t/part-0.parquet", "SELECT repeat('x', 100) || n AS id FROM range(1000000) t(n)")  # 100 MB
+    with connect("t") as warehouse:
+        warehouse.database.execute("SET threads = 1")
+        assert warehouse.fetch("SELECT count(DISTINCT id) FROM t").rows == [(1_000_000,)]
+        assert warehouse.fetch("SELECT current_setting('memory_limit')").rows == [("76.2 MiB",)]
 
 
 def test_a_report_is_not_written_over_a_part():

@@ -10,7 +10,7 @@ import duckdb
 import psycopg
 import pytest
 
-from meta_qa.integrations.files import warehouse as files
+from meta_qa.integrations.files import memory
 from meta_qa.language import annotation_files
 from tests.integrations.files.test_sources import contents, saved, scan
 from tests.warehouses import meta_qa
@@ -112,8 +112,8 @@ SETTINGS |= {"skip_footer": "1", "date_format": "%d.%m.%Y", "types": "id:text"}
 
 
 def test_a_file_that_cannot_be_read_within_the_limit_of_memory_gets_more(monkeypatch):
-    monkeypatch.setattr(files, "LARGE_FILE", 0)
-    monkeypatch.setattr(files, "MEMORY", "10 MB")  # less than the reader's buffer
+    monkeypatch.setattr(memory, "LEAST", 10_000_000)  # less than the reader's buffer
+    monkeypatch.setattr(memory, "PER_THREAD", 0)
     assert outcomes(judged("t.csv", "id,v\n" + "1,\n" * 1000, "not_null")) == [("fail", 1000, 1000)]
 
 
