@@ -35,6 +35,7 @@ bench: .venv/dev.stamp
 	$(BIN)/python -m tools.benchmarks.checks --rows 1000000
 	$(BIN)/python -m tools.benchmarks.compare --rows 1000000 --only meta-qa
 	$(BIN)/python -m tools.benchmarks.nightly_bill
+	$(BIN)/python -m tools.benchmarks.lake
 ifdef RACE
 	$(BIN)/python -m tools.benchmarks.monitor_speed $(RACE)
 	META_QA=$(BIN)/meta-qa $(BIN)/python -m tools.benchmarks.race_untuned $(RACE)
