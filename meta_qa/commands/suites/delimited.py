@@ -10,13 +10,16 @@ from pathlib import Path
 from meta_qa.commands.suites.asserts import unescaped
 from meta_qa.commands.suites.parameters import PLACEHOLDER, Parameters, in_text, value_of
 from meta_qa.commands.suites.scratch import ResultTable, ScratchColumn, ScratchDatabase, ValueKind
-from meta_qa.config.file_settings import FileSettings
+from meta_qa.config.file_settings import read_settings
 from meta_qa.config.outputs import note_input
 from meta_qa.errors import MetaQaError, Mistake
+from meta_qa.integrations.files.columns import Columns
 from meta_qa.integrations.files.delimited import read_csv
+from meta_qa.integrations.files.footers import check_footer
 from meta_qa.integrations.files.reading import Shelf, quoted, without_hint
 from meta_qa.text.wording import listed
 
+_FOOTER_HINT = re.compile(r'Add "skip_footer: (\w+)" to .*? settings\.')
 _WHOLE = "CASE WHEN regexp_full_match({0}, '[-+]?[0-9]+') THEN try_cast({0} AS BIGINT) END"  # a cast alone would round
 # How each type is held, and its value from a cell: NULL where the cell is not of that type.
 _TYPES: dict[str, tuple[ValueKind, str, str]] = {
@@ -37,16 +40,25 @@ def read(
     if delimiter and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
         raise Mistake("its delimiter must be one character, and neither a quote nor a line break.")
     raw, table, value = scratch.new_table(), scratch.new_table(), value.strip()
+    footer = {"skip_footer": options.pop("skip_footer")} if "skip_footer" in options else {}
+    settings = read_settings(footer, "its metadata")._replace(delimiter=delimiter)
     path = _file(value, delimiter or ",", parameters, folder)
+    has_unknown_end = path is not None and settings.skip_footer != 0  # no program added a footer to inline data
     if path is None:
         path = scratch.folder / f"{raw}_inline.csv"
         path.write_text(_inline(value, delimiter or ",;|\t", parameters), encoding="utf-8")
     with scratch.cursor() as cursor:
         shelf = Shelf(cursor, raw, scratch.folder)
         try:
-            read_csv(shelf, path, FileSettings(delimiter=delimiter))
+            cells = read_csv(shelf, path, settings)
+            if has_unknown_end:
+                _check_footer(shelf, Columns(shelf, cells, settings))
         except MetaQaError as error:
-            raise MetaQaError(without_hint(str(error))) from None
+            raise MetaQaError(
+                without_hint(
+                    _FOOTER_HINT.sub(r"Add the key skip_footer, with the value \1, to its metadata.", str(error))
+                )
+            ) from None
         columns, values = [], []
         for position, name in enumerate(cursor.table(raw).columns):
             declared = (options.get(name) or "STRING").upper()
@@ -56,13 +68,20 @@ def read(
             cell = f"nullif(trim({quoted(name)}), '')"
             typed = template.format(cell)
             if row := shelf.first_row(f"{cell} IS NOT NULL AND {typed} IS NULL"):
-                [(text,)] = cursor.execute(f"SELECT {cell} FROM {raw} LIMIT 1 OFFSET {row - 1}").fetchall()
-                raise Mistake(f'row {row:,}: {name} is "{text[:40]}", which is not a {declared}.')
+                raise Mistake(f"row {row:,}: {name} is not a {declared}.")
             columns.append(ScratchColumn(name, kind, stored, table, f"c{position}"))
             values.append(f"{typed} AS c{position}")
         [(rows,)] = cursor.execute(f"CREATE TABLE {table} AS SELECT {', '.join(values)} FROM {raw}").fetchall()
         cursor.execute(f"DROP TABLE {raw}")
     return ResultTable(table, rows, columns)
+
+
+def _check_footer(shelf: Shelf, found: Columns) -> None:
+    """Refuse a file that may end in totals. Its numbers are known by their values, whatever the metadata says."""
+    select = found.select(as_written=False)
+    described = shelf.database.execute(f"DESCRIBE {select} FROM {shelf.table}").fetchall()
+    columns = [found.described(name, type_name)[0] for name, type_name, *_ in described]
+    check_footer(shelf, select, columns, shelf.totals(["count(*)"])[0], found.cells.footer)
 
 
 def _file(value: str, delimiter: str, parameters: Parameters, folder: Path) -> Path | None:

@@ -15,6 +15,7 @@ from meta_qa.commands.suites.conditions import AssertTranslator
 from meta_qa.commands.suites.scratch import ResultTable, ScratchColumn, ScratchDatabase
 from meta_qa.errors import Mistake, did_you_mean
 from meta_qa.sql import Tree
+from meta_qa.text.wording import listed
 
 MAX_PAIRS = 100_000_000  # rows of a cross product
 
@@ -22,7 +23,7 @@ MAX_PAIRS = 100_000_000  # rows of a cross product
 class Evaluated(NamedTuple):
     rows: int
     failed: int
-    offending: list[dict[str, Any]]  # the values that the first failing rows compared
+    samples: list[dict[str, Any]] | None = None  # the values that the first failing rows compared, if asked for
     unjoined: Mapping[str, int] = {}  # by query, its rows that found no partner in the join
 
 
@@ -41,7 +42,7 @@ def evaluate(
     sizes = {result_table.table: result_table.rows for result_table in result_tables.values()}
     queries = {result_table.table: name for name, result_table in result_tables.items()}
     if not all(result_table.columns for result_table in result_tables.values()):
-        return Evaluated(0, 0, [])
+        return Evaluated(0, 0)
     _refuse_cross_product(parsed.where, columns, sizes)
     try:
         try:
@@ -49,16 +50,16 @@ def evaluate(
         except (duckdb.OutOfRangeException, duckdb.ConversionException, duckdb.BinderException):
             # Exact arithmetic may have overflowed.
             return _evaluated(parsed, AssertTranslator(columns, scratch, exact=False), queries, samples)
-    except duckdb.ConversionException as error:
-        raise Mistake(f"text does not read as what it is compared with: {_cause(error)}") from None
+    except duckdb.ConversionException:  # whose message quotes the value
+        texts = [name for name, column in columns.items() if column.kind == "text"]
+        advice = f" Look at the values of {listed(texts)}." if texts else ""
+        raise Mistake(f"text does not read as what it is compared with.{advice}") from None
+    except duckdb.InvalidInputException as error:  # the translator's own `error(...)`
+        raise Mistake(str(error).partition("\n")[0].partition(": ")[2]) from None
     except duckdb.Error as error:
-        raise Mistake(_cause(error)) from None
+        raise Mistake(f"DuckDB cannot evaluate it ({str(error).partition(':')[0].lower()}).") from None
     except RecursionError:
         raise Mistake("the assert nests too deeply. Split it.") from None
-
-
-def _cause(error: duckdb.Error) -> str:
-    return str(error).partition("\n")[0].partition(": ")[2].partition(" when casting from")[0][:300]
 
 
 def _column(name: AssertNode, result_tables: Mapping[str, ResultTable]) -> ScratchColumn:
@@ -97,11 +98,11 @@ def _evaluated(parsed: Assert, translator: AssertTranslator, tables: Mapping[str
         for table, with_partner in zip(joined, found, strict=True)
         if (count := _rows_before_join(table, parsed.where, translator) - with_partner)
     }
-    if not failed or not columns:
-        return Evaluated(rows, failed, [], unjoined)
+    if not (failed and columns and samples):
+        return Evaluated(rows, failed, None, unjoined)
     shown = [sql.cast(column.sql, "VARCHAR") for column in columns.values()]
     first = select(shown, broken()).order_by(*(exp.column("rowid", table) for table in tables), copy=False)
-    offending = fetch(first.limit(max(samples, 1), copy=False))
+    offending = fetch(first.limit(samples, copy=False))
     return Evaluated(rows, failed, [dict(zip(columns, row, strict=True)) for row in offending], unjoined)
 
 

@@ -13,18 +13,22 @@ from threading import Event, Lock
 from typing import Literal
 
 from meta_qa.commands.suites.parameters import Parameters
-from meta_qa.commands.suites.policies import hidden_from_queries
+from meta_qa.commands.suites.policies import hidden_from_queries, tables_named
 from meta_qa.commands.suites.scratch import ResultTable, ScratchDatabase
 from meta_qa.commands.suites.statements import read_only
 from meta_qa.config.budget import total_billed
 from meta_qa.errors import Disconnected, MetaQaError, Mistake
 from meta_qa.execution.hidden import Hidden, Visibility
+from meta_qa.execution.locks import fetch_naming_lock
 from meta_qa.execution.workers import Progress
 from meta_qa.grouping import group_by
 from meta_qa.integrations import connect
+from meta_qa.metadata import Table
 from meta_qa.sources import Source
+from meta_qa.sql.queries import ReadOnlyQuery
 from meta_qa.warehouse import Access, Warehouse
 
+_SOME_TABLE = Table("", "a table", (), query="?")  # for a query that reads one only through a function
 _PIG_LATIN = re.compile(r"^\s*(?:\w+\s*=\s*LOAD\b|REGISTER\s|DEFINE\s)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -48,7 +52,7 @@ class QueryResults:
     def __init__(self, find_source: Callable[[str], Source], access: Access) -> None:
         self._find_source, self._access = find_source, access
         self.scratch = ScratchDatabase(access.timeout)
-        self.sent: dict[SuiteQuery, str] = {}  # the SQL, with its parameters filled in
+        self.sent: dict[SuiteQuery, ReadOnlyQuery] = {}  # the SQL, with its parameters filled in
         self.outcomes: dict[SuiteQuery, ResultTable | MetaQaError] = {}
         self._sources: dict[str, Source | MetaQaError] = {}
         self._warehouses: dict[str, Warehouse | MetaQaError] = {}
@@ -118,8 +122,8 @@ class QueryResults:
         if query.source.lower() == "pig" and _PIG_LATIN.search(query.text):
             raise Mistake("Pig Latin is not supported. Rewrite it as SQL, and pass --source pig=URL.")
         warehouse = self._warehouse(query.source)
-        self.sent[query] = read_only(query.text, query.parameters, warehouse.dialect.name)
-        return self.scratch.store(warehouse.fetch(self.sent[query]))
+        sent = self.sent[query] = read_only(query.text, query.parameters, warehouse.dialect.name)
+        return self.scratch.store(fetch_naming_lock(warehouse, sent.text, tables_named(sent) or [_SOME_TABLE]))
 
     def _warehouse(self, name: str) -> Warehouse:
         if isinstance(source := self._sources[name], MetaQaError):

@@ -10,12 +10,11 @@ from sqlglot.tokenizer_core import Token, TokenType
 from meta_qa import sql
 from meta_qa.commands.suites.parameters import PLACEHOLDER, Parameters, outside_quotes, value_of
 from meta_qa.errors import Mistake
-from meta_qa.sql.queries import read_only_query, tokenize
+from meta_qa.sql.queries import ReadOnlyQuery, read_only_query, tokenize
 
 
-def read_only(text: str, parameters: Parameters, dialect: str) -> str:
-    """The query to send: as written, less its comments and its last semicolon."""
-    return read_only_query(_filled(text, parameters, dialect), dialect).text
+def read_only(text: str, parameters: Parameters, dialect: str) -> ReadOnlyQuery:
+    return read_only_query(_filled(text, parameters, dialect), dialect)
 
 
 def _filled(text: str, parameters: Parameters, dialect: str) -> str:

@@ -55,7 +55,8 @@ class ThresholdTest:
         return [each for each in (self.query, self.low, self.high) if isinstance(each, SuiteQuery)]
 
     def judge(self, pending: Result, queries: QueryResults, samples: int) -> Result:
-        result = pending._replace(sql=queries.sent.get(self.query), owner=self.owner or None)
+        sent = queries.sent.get(self.query)
+        result = pending._replace(sql=sent.text if sent else None, owner=self.owner or None)
         try:
             value = _one_value(self.query, queries)
             low, high = (self._bound(bound, queries) for bound in (self.low, self.high))

@@ -91,10 +91,10 @@ class AssertsTest:
         if not found.failed:
             return result._replace(status="pass", message=unjoined and which + unjoined)
         status: Status = "warn" if self.warn_only else "fail"
-        message = which + _failure(found) + (f" ({' '.join(self.description.split())})" if self.description else "")
+        extent = f" for {found.failed:,} of {counted(found.rows, 'row')}" if found.rows > 1 else ""
+        message = f"{which}does not hold{extent}" + (f" ({self.description})" if self.description else "")
         message += unjoined and f"; {unjoined}"
-        offending = found.offending if samples else None
-        return result._replace(status=status, message=message, sql=_sql(used, queries), samples=offending)
+        return result._replace(status=status, message=message, sql=_sql(used, queries), samples=found.samples)
 
 
 def _without_partner(found: Evaluated) -> str:
@@ -106,22 +106,10 @@ def _without_partner(found: Evaluated) -> str:
     return rows and f"{rows} with no partner {'was' if sum(found.unjoined.values()) == 1 else 'were'} not judged"
 
 
-def _failure(found: Evaluated) -> str:
-    extent = f" for {found.failed:,} of {counted(found.rows, 'row')}" if found.rows > 1 else ""
-    if not found.offending:
-        return "does not hold"
-    values = ", ".join(f"{name} = {_shown(value)}" for name, value in found.offending[0].items())
-    return f"does not hold{extent}{', the first' if found.failed > 1 else ''} with {values}"
-
-
-def _shown(value: str | None) -> str:
-    if value is None:
-        return "NULL"
-    return value if re.fullmatch(r"(?!NULL$)[\w.+-]{1,100}", value) else repr(value[:100])
-
-
 def _sql(used: dict[str, SuiteQuery], queries: QueryResults) -> str | None:
-    return ";\n".join(dict.fromkeys(queries.sent[query] for query in used.values() if query in queries.sent)) or None
+    return (
+        ";\n".join(dict.fromkeys(queries.sent[query].text for query in used.values() if query in queries.sent)) or None
+    )
 
 
 def read(data: Any, path: Path, parameters: Parameters, all_queries: list[SuiteQuery]) -> list[AssertsTest]:
@@ -137,7 +125,7 @@ def read(data: Any, path: Path, parameters: Parameters, all_queries: list[SuiteQ
     table, tests = file.text("name", path.stem), []
     for number, entry in enumerate(file.items("tests"), 1):
         test = Section(entry, f"{path}, test {number}", ("name", "description", "warnOnly", "asserts"))
-        name, description = test.text("name", f"test {number}"), test.text("description", "")
+        name, description = test.text("name", f"test {number}"), " ".join(test.text("description", "").split())
         tests.append(
             AssertsTest(
                 table, name, description, test.texts("asserts"), test.flag("warnOnly"), parameters, own, all_queries

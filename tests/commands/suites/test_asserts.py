@@ -50,7 +50,7 @@ MISTAKES = {
     "A.digit > 1": 'A has no column "digit". Did you mean "digits"?',
     "A.n + 1": "this is a number, where true or false is needed.",
     "1 < A.n < 9": "this is true or false, where a number is needed.",
-    "A.s > 1": "text does not read as what it is compared with: Could not convert string 'Foo's' to DOUBLE",
+    "A.s > 1": "text does not read as what it is compared with. Look at the values of A.s.",
     'A.digits > "10"': f'">" meets text that sorts otherwise as numbers. {DECLARE}',
     "A.digits + A.digits > 20": f'"+" joins text here, where a number is needed. {DECLARE}',
     "approx(A.n, 7, 5)": "the share in approx() must be between 0 and 1.",
@@ -80,11 +80,17 @@ LEDGER = query("L", "csv", "id,total\n3,31\n2,21\n1,10\n9,90", total="DECIMAL")
 def test_a_failed_join_counts_its_rows_and_shows_the_values_compared():
     (result,) = results([SALES, LEDGER], "S.total == L.total where S.id == L.id", samples=5)
     assert (result.status, result.rows, result.failed) == ("fail", 3, 2)
-    assert (
-        result.message == "does not hold for 2 of 3 rows, the first with S.total = 20, L.total = 21, S.id = 2, L.id = 2"
-        "; 1 row of S and 1 row of L with no partner were not judged"
-    )
+    assert result.message == "does not hold for 2 of 3 rows; 1 row of S and 1 row of L with no partner were not judged"
     assert [row["L.total"] for row in result.samples] == ["21", "31"]
+
+
+def test_no_value_of_a_row_is_reported_without_samples():
+    people = query("P", "csv", "name,pay\nsecret,98765")
+    typed = query("T", "csv", "pay\nsecret", pay="LONG")
+    asserts = ["P.name == 'x' || P.pay < 1", "P.name > 1", "P.name && true", "T.pay > 1"]
+    found = results([people, typed], *asserts)
+    assert [result.status for result in found] == ["fail", "error", "error", "error"]
+    assert "secret" not in str(found) and "98765" not in str(found)
 
 
 def test_without_a_join_every_row_meets_every_other():
@@ -97,9 +103,7 @@ def test_a_test_is_as_bad_as_its_worst_assert():
     tests = [[good, good], [good, none], [none, broken], [broken, bad], {"asserts": [bad], "warnOnly": True}, []]
     found = results([SALES], *tests)
     assert [result.status for result in found] == ["pass", "empty", "error", "fail", "warn", "error"]
-    assert found[3].message.startswith(
-        "S.total > 0: does not hold for 1 of 4 rows with S.total = NULL\nS has no column"
-    )
+    assert found[3].message.startswith("S.total > 0: does not hold for 1 of 4 rows\nS has no column")
 
 
 def test_large_results_are_joined_but_never_crossed(duck):

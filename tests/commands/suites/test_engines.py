@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Barrier, Event
 
+import psycopg
 import pytest
 
 from meta_qa.commands.suites import javascript, rest, suite
@@ -86,7 +87,7 @@ def test_a_parameter_stays_text_in_sql(bed):
     ],
 )
 def test_sql_is_sent_as_written_less_its_comments(dialect, text, value, sent):
-    assert read_only(text, {"V": value}, dialect) == sent
+    assert read_only(text, {"V": value}, dialect).text == sent
 
 
 @pytest.mark.parametrize(
@@ -133,12 +134,38 @@ def test_no_row_of_delimited_text_is_dropped_or_rounded():
     found = verdicts(queries, *(f"{each['name']}.a > 0" for each in queries), parameters={"V": "1\n2"})
     assert [said.partition(". ")[0] for said in found] == [
         "query Q0: line 3: its cells number 1, and the header's 2",
-        'query Q1: row 1: a is "1.5", which is not a LONG.',
+        "query Q1: row 1: a is not a LONG.",
         "query Q2: line 2: a quoted value is not closed",
         'query Q3: there is no file "gone.csv", here or beside the suite.',
         "query Q4: the value of ${V} holds a quote, a line break or a delimiter.",
         "pass",
     ]
+
+
+def test_a_file_that_ends_in_a_total_is_refused_until_skip_footer_is_stated():
+    text = "item,n\na,10\nb,20\nTotal,30\n"
+    Path("sales.csv").write_text(text)
+    queries = [query(name, "csv", "sales.csv") for name in "ABC"] + [query("Inline", "csv", text)]
+    for each, rows in zip(queries[1:], "10", strict=False):
+        each["metadata"] = [{"key": "skip_footer", "value": rows}]
+    refused, *found = results(queries, *(f"{each['name']}.n > 0" for each in queries))
+    assert (refused.status, refused.message) == (
+        "error",
+        "query A: row 3 holds the sum of the rows above. Is that a footer? "
+        "Add the key skip_footer, with the value 1, to its metadata. If not, make that 0.",
+    )
+    assert [(result.status, result.rows) for result in found] == [("pass", 2), ("pass", 3), ("pass", 3)]
+
+
+def test_a_wait_for_a_lock_is_announced_and_named_when_it_times_out(pg, caplog):
+    pg.run("CREATE TABLE qa.t (id INT)")
+    with psycopg.connect(pg.source) as holder:
+        holder.execute("LOCK qa.t")
+        (said,) = verdicts(
+            [query("Q", "db", "SELECT id FROM qa.t")], "Q.id > 0", sources={"db": pg.source}, timeout=0.8
+        )
+    assert caplog.messages == ["Waiting for qa.t, which another session has locked."]
+    assert said.startswith("query Q: another session had locked qa.t, and the query was cancelled")
 
 
 def test_sqlite_and_files_are_sources_too():
