@@ -10,6 +10,7 @@ import meta_qa
 from meta_qa.cli import history_options, options
 from meta_qa.cli.commands import current_settings, is_typed
 from meta_qa.cli.output import report
+from meta_qa.integrations import open_early
 from meta_qa.sources import Source, resolve_all
 
 
@@ -44,4 +45,5 @@ def command(**arguments: Any) -> None:
     """
     if not (arguments["docs"] or arguments["docs_url"] or is_typed("html")):
         arguments["html"] = False  # the setting is for the runs that write docs
+    open_early(next(iter(arguments["source"].values())))  # it opens while the code of a scan is imported
     report(meta_qa.scan, **arguments)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,7 +39,8 @@ def scan_source(
     measure: Callable[..., Measured],
     narrow: bool,
 ) -> Scanned:
-    with connect(source, access) as warehouse:
+    with ExitStack() as opened, ThreadPoolExecutor(1) as background:
+        warehouse = opened.enter_context(connect(source, access))
         history, selection = ScanHistory(recorder, warehouse, options), options.selection
         whole = surveying.survey_of(warehouse, options, history.lost.known_tables, narrow=narrow)
         survey = history.with_lost_checks(whole)
@@ -48,7 +51,10 @@ def scan_source(
         elif survey.tables or not selection.is_shared:
             surveying.require_checks(survey)
         found = measure(warehouse, survey, history)
-    return Scanned(source, history.record(history.run_of(found, survey)), whole, history, unmatched)
+        closed = background.submit(opened.pop_all().close)  # an engine in this process has its memory to free
+        run = history.record(history.run_of(found, survey))
+        closed.result()
+    return Scanned(source, run, whole, history, unmatched)
 
 
 def _only_checks(survey: Survey, globs: Sequence[str]) -> tuple[Survey, list[str]]:

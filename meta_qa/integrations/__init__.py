@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,13 @@ from meta_qa.sources import Source, resolve
 if TYPE_CHECKING:
     from meta_qa.dialect import Dialect
     from meta_qa.warehouse import Access, Warehouse
+
+
+def open_early(source: Source) -> None:
+    """Let the source's engine get ready, on another thread, for a `connect` that will only read."""
+    with suppress(MetaQaError):  # `connect` raises it again
+        engine = engine_of(source)
+        engine.load(engine.open_early)(source)
 
 
 @contextmanager
