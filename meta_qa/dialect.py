@@ -44,7 +44,7 @@ class Dialect:
     max_hash_tables: int | None = None  # in one query of small tables, where each takes memory however few its rows
     batch = 1  # how many reads of small tables go in one query
     capped_batch = 0  # how many tables of unknown size to try in one query, where a query is costly to start
-    batches_any_type = True  # or only reads whose values are all integers
+    batches_any_type = True  # each is a statement of its own, or else only reads of one row of integers are batched
     columnar = True  # a second read costs only the columns that it names
     bills_bytes = False  # the bytes that a query reads are billed, so a second read costs money
     bills_column_once = False  # a statement pays for a column once, however many of its selects read it
@@ -93,7 +93,7 @@ class Dialect:
         return ".".join(self.write(sql.quoted(name)) for name in names)
 
     def combine(self, selects: Sequence[exp.Select], *, pretty: bool = False) -> str:
-        """One query for several one-row selects."""
+        """One query for several selects. If it is one statement, each of them has one row."""
         return ";\n".join(self.write(select, pretty=pretty) for select in selects)
 
     def split_answer(self, rows: Sequence[tuple[Any, ...]], selects: int) -> Iterable[Any]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.execution import capped, selects
 from meta_qa.execution.selects import Failure as Failure
@@ -40,8 +41,10 @@ class Query(NamedTuple):
         if self.is_capped:
             return capped.union(self.reads, dialect, pretty=pretty)
         written = []
-        for read in self.reads:
+        for position, read in enumerate(self.reads):
             select = selects.measuring(read, dialect)
+            if self._is_numbered(dialect):
+                select.append("expressions", sql.integer(position))
             written.append(dialect.nested(select) if dialect.nests_rows and read[0].measure.groups() else select)
         return dialect.combine(written, pretty=pretty)
 
@@ -50,16 +53,23 @@ class Query(NamedTuple):
         values: list[Any] = []
         row_counts: dict[Need, int] = {}
         flat = iter(dialect.split_answer(rows, len(self.reads)) if can_combine(self.reads[0], dialect) else ())
-        for read in self.reads:
+        numbered = group_by(rows, itemgetter(-1)) if self._is_numbered(dialect) else None
+        for position, read in enumerate(self.reads):
             if grouping := read[0].measure.groups():
-                values += selects.by_group(
-                    read, grouping, dialect.nested_rows(next(flat)) if dialect.nests_rows else rows
-                )
+                if numbered is not None:
+                    rows = [row[:-1] for row in numbered.get(position, ())]
+                elif dialect.nests_rows:
+                    rows = dialect.nested_rows(next(flat))
+                values += selects.by_group(read, grouping, rows)
             else:
                 found, counts = selects.one_row(read, flat)
                 values += found
                 row_counts |= counts
         return values, row_counts
+
+    def _is_numbered(self, dialect: Dialect) -> bool:
+        """Whether it has several selects of many rows, each of which ends with its select's position."""
+        return len(self.reads) > 1 and not can_combine(self.reads[0], dialect)
 
     def fallbacks(self) -> list[Query]:
         """The queries that replace a capped one, for each table that it does not answer for."""
@@ -197,7 +207,8 @@ def queries(needs: Iterable[Need], dialect: Dialect) -> list[Query]:
         together = [Query(chunk, is_capped=True) for chunk in _chunks(cappable, dialect.capped_batch)]
         alone = [read for read in alone if not capped.can_cap(read)]
     alone.sort(key=lambda read: -(read[0].table.rows or 0))
-    small = map(Query, _limited(batched, dialect.batch, dialect, _hashing))
+    by_shape = group_by(batched, lambda read: can_combine(read, dialect)).values()
+    small = (Query(chunk) for alike in by_shape for chunk in _limited(alike, dialect.batch, dialect, _hashing))
     return [*together, *(Query((read,)) for read in alone), *small]
 
 
@@ -222,13 +233,13 @@ def _hashing(read: Read) -> int:
 
 
 def can_combine(read: Read, dialect: Dialect) -> bool:
-    """Whether the read can be written as a select of one row, and so share a query with others."""
+    """Whether the read can be written as a select of one row, and so share a statement with others."""
     return dialect.nests_rows or not read[0].measure.groups()
 
 
 def _can_batch(read: Read, dialect: Dialect) -> bool:
     if dialect.batches_any_type or not can_combine(read, dialect):
-        return can_combine(read, dialect)
+        return dialect.batches_any_type
     # An integer of at most 64 bits turns no other value of a list into a float.
     types = (need.measure.result_type() for need in read)
     return all(each.kind is Kind.INTEGER and (each.size or 0) <= 64 for each in types)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from sqlglot import exp
@@ -78,14 +79,15 @@ def _aggregates(needs: Sequence[Need], dialect: Dialect) -> exp.Select:
     first = needs[0]
     scopes = dict.fromkeys(need.conditions for need in needs)
     shared = tuple(condition for condition in first.conditions if all(condition in scope for scope in scopes))
-    own = {scope: _written([each for each in scope if each not in shared], dialect) for scope in scopes}
+    own = {scope: _written(tuple(each for each in scope if each not in shared), dialect) for scope in scopes}
     values = [_aggregate(need.measure, own[need.conditions], dialect) for need in needs]
     # Rows that no measure wants are left out, so that the engine can skip their partitions.
     wanted = sql.any_of(own.values()) if all(own.values()) else None
     return first._replace(conditions=shared).rows(values, dialect, wanted)
 
 
-def _written(conditions: Sequence[Condition], dialect: Dialect) -> Sql | None:
+@lru_cache(maxsize=1024)
+def _written(conditions: Filters, dialect: Dialect) -> Sql | None:
     return dialect.write(sql.all_of(each.sql for each in conditions)) if conditions else None
 
 
@@ -116,11 +118,10 @@ def by_group(read: Read, grouping: Grouping, rows: Sequence[Sequence[Any]]) -> l
     """The value of each need of a read with groups."""
     if len(rows) > grouping.limit:
         return [Failure(too_many_groups(grouping.limit))] * len(read)
-    keys = grouping.keys
-    width = len(keys)
-    columns = ([None if row[at] is None else key.read(row[at]) for row in rows] for at, key in enumerate(keys))
-    labelled = zip(*columns, strict=True) if keys else [()] * len(rows)
-    groups = dict(zip(labelled, [row[width:] for row in rows], strict=True))
+    width = len(grouping.keys)
+    columns = (key.read([*map(itemgetter(at), rows)]) for at, key in enumerate(grouping.keys))
+    labelled = zip(*columns, strict=True) if width else [()] * len(rows)
+    groups = dict(zip(labelled, map(itemgetter(slice(width, None)), rows), strict=True))
     if len(groups) < len(rows):
         return [Failure("two groups have labels that cannot be told apart.")] * len(read)
     if not read[0].measure.is_aggregate():

@@ -74,9 +74,9 @@ class GroupKey:
         """What names the group in the select list."""
         raise NotImplementedError
 
-    def read(self, label: Any) -> Any:
-        """A label that is not NULL, from the form in which the driver gave it."""
-        return label
+    def read(self, labels: list[Any]) -> list[Any]:
+        """The labels, from the form in which the driver gave them. NULL stays None."""
+        return labels
 
 
 class Measure:

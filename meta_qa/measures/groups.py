@@ -43,8 +43,9 @@ class ByValue(GroupKey):
         digit = exp.Case(ifs=[exp.If(this=dialect.value(self.field), true=sql.integer(1))], default=sql.integer(0))
         return exp.Min(this=sql.only_if(sql.is_set(self.field.sql), digit))
 
-    def read(self, label: Any) -> Any:
-        return bool(label) if self.field.kind is Kind.BOOLEAN else label
+    def read(self, labels: list[Any]) -> list[Any]:
+        is_boolean = self.field.kind is Kind.BOOLEAN
+        return [None if each is None else bool(each) for each in labels] if is_boolean else labels
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,8 @@ class ByDay(GroupKey):
         day = dialect.day(self.field, exp.Min(this=dialect.value(self.field)))
         return sql.cast(day, dialect.text_type) if dialect.has_ancient_times else day
 
-    def read(self, label: Any) -> str:
-        return str(label)
+    def read(self, labels: list[Any]) -> list[Any]:
+        return [None if each is None else str(each) for each in labels]
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,18 @@ def test_each_engine_looks_for_a_new_label_on_the_same_day_of_last_month(request
     assert broken(meta_qa.scan(source, monitor=True, now=f"{day(34)}T03:00", tables="orders")) == {}
 
 
+def test_small_tables_on_postgres_share_each_round_and_keep_their_own_rows(pg):
+    def rows(last_day):
+        return [*(row for number in range(10) for row in orders(number, 40)), *orders(10, last_day)]
+
+    sizes = {"doubled": 80, "halved": 16, "usual": 40}
+    source = pg.load({name: {"columns": COLUMNS, "rows": rows(size)} for name, size in sizes.items()})
+    pg.run("ANALYZE")
+    run = meta_qa.scan(source, monitor=True, now=f"{day(11)}T03:00")
+    volumes = [(each.status, each.rows) for each in run.results if each.expression == "monitor(volume)"]
+    assert (volumes, run.queries) == ([("warn", 80), ("warn", 16), ("pass", 40)], 3)
+
+
 FIELDS = [field("id", "INTEGER"), field("created_at", "TIMESTAMP"), field("total", "FLOAT")]
 BY_DAY = {"timePartitioning": {"type": "DAY", "field": "created_at"}, "requirePartitionFilter": True}
 
