@@ -6,7 +6,7 @@ python -m tools.benchmarks.suggest_accuracy [--samples FOLDER] [NAME...]
 import argparse
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,8 @@ import duckdb
 from meta_qa.commands.scan import scan
 from meta_qa.commands.suggest import suggest
 from meta_qa.language.parser import parse
+from tools.benchmarks import declared_databases as declared
+from tools.benchmarks import held_out_databases as held_out
 from tools.benchmarks import public_databases as public
 
 Loader = Callable[[Path], set[str]]
@@ -29,9 +31,30 @@ DATABASES: dict[str, Loader] = {
     "mendeleev": public.load_elements,
     "eeweather": public.load_weather,
     **{name: partial(public.load_text_to_sql, name=name) for name in public.TEXT_TO_SQL},
-    "Zabbix": public.load_zabbix,
-    "Brewtarget": public.load_brewtarget,
+    "Zabbix": declared.load_zabbix,
+    "Brewtarget": declared.load_brewtarget,
     "XrayDB": public.load_xray,
+    "Airflow": declared.load_airflow,
+    "AMCSD": declared.load_crystals,
+    "classicmodels": declared.load_classicmodels,
+    "Coquimbo": declared.load_transit,
+    "Derby": declared.load_tours,
+    "Firebird": declared.load_firebird,
+    "GO.db": declared.load_ontology,
+    "LedgerSMB": declared.load_ledger,
+    "pg_catalog": declared.load_catalog,
+    "Temoa": declared.load_temoa,
+    "Tryton": declared.load_tryton,
+    "TxDb": declared.load_genes,
+}
+HELD_OUT: dict[str, Loader] = {
+    "DAViCal": held_out.load_davical,
+    "GNUmed": held_out.load_gnumed,
+    "JMdict": held_out.load_dictionary,
+    "Kenya": held_out.load_kenya,
+    "MLflow": held_out.load_mlflow,
+    "Optuna": held_out.load_optuna,
+    "Wagtail": held_out.load_wagtail,
 }
 
 
@@ -51,16 +74,18 @@ def _ends(relationship: str) -> list[str]:
 
 
 def with_values(source: Path, true: set[str]) -> set[str]:
-    """The relationships whose column is not all NULL, as no data can confirm the others."""
-    with duckdb.connect(source, config=public.CONFIG) as database:
+    """The relationships whose parent column exists and whose own is not all NULL. No data can confirm the others."""
+    with duckdb.connect(source, config=declared.CONFIG) as database:
         query = "SELECT 1 FROM {0} WHERE {1} IS NOT NULL LIMIT 1"
-        return {each for each in true if database.sql(query.format(*_ends(each))).fetchall()}
+        names = database.sql("SELECT lower(table_name || '.' || column_name) FROM duckdb_columns()").fetchall()
+        real = (each for each in true if (each.lower().partition(">")[2],) in names)
+        return {each for each in real if database.sql(query.format(*_ends(each))).fetchall()}
 
 
 def later_statuses(source: Path, true: set[str]) -> Counter[str]:
     """Suggest on the first half of each table, with the parent rows that those need, and scan the whole."""
     earlier = Path(shutil.copy(source, source.with_name(f"earlier_{source.name}")))
-    with duckdb.connect(earlier, config=public.CONFIG) as database:
+    with duckdb.connect(earlier, config=declared.CONFIG) as database:
         sizes = database.sql("SELECT table_name, estimated_size FROM duckdb_tables()").fetchall()
         for table, rows in sizes * 3:  # deleting a child's rows frees its parent's
             unused = [
@@ -80,25 +105,29 @@ def later_statuses(source: Path, true: set[str]) -> Counter[str]:
     )
 
 
-def report(name: str, path: Path, declared: set[str]) -> None:
-    true, found = ({each.lower() for each in own} for own in (with_values(path, declared), relationships(path)))
+def report(name: str, path: Path, keys: set[str]) -> Counter[str]:
+    true, found = ({each.lower() for each in own} for own in (with_values(path, keys), relationships(path)))
     print(f"{name}: {len(true)} true, {len(found)} named, {len(found & true)} of them true")
     print(f"  missed: {sorted(true - found)}\n  wrong: {sorted(found - true)}")
     print(f"  on later rows: {dict(later_statuses(path, true))}", flush=True)
+    return Counter(true=len(true), named=len(found), both=len(found & true))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=Path, metavar="FOLDER", help="holds the folders chinook and sakila")
     parser.add_argument("names", nargs="*", metavar="NAME")
-    arguments, loaders = parser.parse_args(), dict(DATABASES)
+    arguments, loaders = parser.parse_args(), DATABASES | HELD_OUT
     if samples := arguments.samples:
         loaders["Chinook"] = partial(public.load_chinook, folder=samples / "chinook")
         loaders["Sakila"] = partial(public.load_sakila, folder=samples / "sakila")
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
     for name in arguments.names or loaders:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "data.duckdb"
-            report(name, path, loaders[name](path))
+            totals["Held out" if name in HELD_OUT else "Tuned to"] += report(name, path, loaders[name](path))
+    for group, counts in totals.items():
+        print(f"{group}: {counts['true']} true, {counts['named']} named, {counts['both']} of them true")
 
 
 if __name__ == "__main__":

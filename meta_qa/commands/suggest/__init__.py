@@ -8,13 +8,14 @@ from typing import NamedTuple, Unpack
 
 from meta_qa.binding.survey import Survey, binder_for
 from meta_qa.commands import surveying
-from meta_qa.commands.suggest import broken, by_values, columns, drafting, keys, relationships, times, value_sets
+from meta_qa.commands.suggest import broken, columns, drafting, keys, relationships, times, value_sets
+from meta_qa.commands.suggest.by_names import Aliases
 from meta_qa.commands.suggest.drafting import Suggested, Suggestion, Texts
 from meta_qa.commands.suggest.ideas import NOT_DUPLICATES, NOT_NULL, Idea, Profile, Trial
 from meta_qa.commands.suggest.keys import Key
 from meta_qa.commands.suggest.names import entity
 from meta_qa.commands.suggest.profiling import Profiler
-from meta_qa.commands.suggest.relationships import Candidates, Parent, Parents
+from meta_qa.commands.suggest.relationships import Candidates, Links, link_idea
 from meta_qa.commands.surveying import SourceName, SurveyOptions
 from meta_qa.execution.workers import Progress, workers
 from meta_qa.language.parser import read
@@ -22,7 +23,6 @@ from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Annotation, Table, make_call
 from meta_qa.warehouse import Warehouse
 
-MOST_PARENTS = 3  # to try at once for a column, where a second read of it would be billed
 MONITOR = Idea(
     None, make_call("monitor"), "watches volume, arrival, schema, values and labels against the table's past"
 )
@@ -63,7 +63,7 @@ def suggest(
         with workers(jobs or warehouse.jobs, warehouse.cancel) as pool:
             binder = binder_for(warehouse, survey.catalog, terms)
             profiler = Profiler(warehouse, binder, pool, progress, options.get("window"))
-            trials = _trials(ideas, survey.now, MOST_PARENTS if warehouse.dialect.bills_bytes else 1)
+            trials = _trials(ideas, warehouse.dialect.bills_bytes)
             profiler.run(trials)
             links = _follow_up(profiler, {p: own for p, own in ideas.items() if p.rows}, trials)
         draft.bytes_billed = warehouse.bytes_billed
@@ -100,7 +100,7 @@ def _ideas(survey: Survey, profiles: Sequence[Profile], given: Mapping[Table, Te
 
     entities = {"".join(entity(table)) for table in survey.catalog.tables}
     own = {t: not_ignored(t, keys.keys_of(t, entities)) for t in survey.catalog.tables if not is_ignored(t, None)}
-    parents = Parents(own, {table: not_ignored(table, keys.possible_keys(table)) for table in own})
+    aliases = Aliases({table: not_ignored(table, keys.possible_keys(table, own[table])) for table in own})
     ideas = {}
     for profile in profiles:
         usable = [key for key in own[profile.table] if key.column in profile.named]
@@ -109,37 +109,42 @@ def _ideas(survey: Survey, profiles: Sequence[Profile], given: Mapping[Table, Te
             list(keys.key_ideas(profile, usable)),
             keys.grain_ideas(profile),
             list(relationships.declared_ideas(profile)),
-            parents.of(profile),
+            relationships.by_name(profile, aliases, usable),
             [*times.sanity_ideas(profile), *columns.number_ideas(profile)],
             list(times.order_ideas(profile)),
         )
     return ideas
 
 
-def _trials(ideas: Mapping[Profile, TableIdeas], now: datetime, most_parents: int) -> dict[Profile, list[Trial]]:
+def _trials(ideas: Mapping[Profile, TableIdeas], reads_once: bool) -> dict[Profile, list[Trial]]:
+    """What each table's first profile tries. Where a second read would be billed, that has its likeliest links too."""
     trials: dict[Table, list[Trial]] = {}
     for profile, own in ideas.items():
-        named = [
-            relationships.named_idea(profile.table, column, parent)
-            for column, groups in own.parents.items()
-            for parent in relationships.likeliest(groups, most_parents)
+        table = profile.table
+        links = [
+            (name, parent)
+            for name, each in own.parents.items()
+            if reads_once
+            for parent in relationships.likeliest(each)
         ]
-        tried = [*own.keys, *own.declared, *named, *own.sanity, *own.orders]
-        trials[profile.table] = [
+        trials[table] = [
             *((column.name, NOT_NULL) for column in profile.named),
-            *(idea.trial for idea in tried),
+            *(idea.trial for idea in (*own.keys, *own.declared, *own.sanity, *own.orders)),
+            *((key.column.name, NOT_DUPLICATES) for key in own.own),
+            *(trial for link in links for trial in (link_idea(table, *link).trial, (link[0], NOT_DUPLICATES))),
             *(() if any(key.is_sure for key in own.own) else own.grain_trials),
-            *times.rhythm_trials(profile, now),
         ]
-    # A parent's column must prove to be a key. Outside the selection, only one that is named as a key is read.
-    groups = (group for own in ideas.values() for candidates in own.parents.values() for group in candidates)
+    # A parent's column must prove to be a key. Outside the selection, only one that a name points to plainly is read.
     profiles = {profile.table: profile for profile in ideas}
     selected = set(profiles)
-    for table, key in dict.fromkeys(parent for group in groups for parent in group):
-        if (key.is_sure or table in selected) and not (key.column.hidden or key.column.denied):
+    for (table, key), points in (
+        pair for own in ideas.values() for each in own.parents.values() for pair in each.items()
+    ):
+        is_wanted = table in selected or (key.is_sure and points >= relationships.ENOUGH_POINTS)
+        if is_wanted and not (key.column.hidden or key.column.denied):
             profiles.setdefault(table, Profile(table, Annotation(), {}))
             trials.setdefault(table, []).append((key.column.name, NOT_DUPLICATES))
-    return {profile: trials[table] for table, profile in profiles.items()}
+    return {profile: list(dict.fromkeys(trials[table])) for table, profile in profiles.items()}
 
 
 def _follow_up(
@@ -147,31 +152,24 @@ def _follow_up(
 ) -> dict[Profile, list[Idea]]:
     """Try what the first profile makes worth trying. Gives each table's relationships, and the keys that others use."""
     tried = {profile.table: profile for profile in trials}
-    links = {profile: list(own.declared) for profile, own in ideas.items()}
-    parents: dict[Profile, dict[str, Parent]] = {}
-    for profile, own in ideas.items():
-        proven = {idea.column for idea in profile.confirmed(own.keys)} & {k.column.name for k in own.own if k.is_sure}
-        unlinked = {name: groups for name, groups in own.parents.items() if name not in proven}
-        named = {name: relationships.chosen(profile, name, groups, tried) for name, groups in unlinked.items()}
-        parents[profile] = {name: parent for name, parent in named.items() if parent}
-        links[profile] += [relationships.named_idea(profile.table, *pair) for pair in parents[profile].items()]
+    weigher = Links(tried, {profile: own.own for profile, own in ideas.items()})
+    lists = {profile: own.parents for profile, own in ideas.items()}
     if not profiler.warehouse.dialect.bills_bytes:
-        more = {p: [idea.trial for idea in links[p]] for p in ideas}
+        lists = {profile: weigher.shortlist(profile, named) for profile, named in lists.items()}
+        more = {
+            p: [link_idea(p.table, name, parent).trial for name in own for parent in own[name]]
+            for p, own in lists.items()
+        }
         for profile, own in ideas.items():
             more[profile] += [] if profile.confirmed(own.keys) else own.grain_trials
         profiler.confirm({p: [trial for trial in own if trial not in trials[p]] for p, own in more.items()})
-        linked = {p: {idea.column for idea in own if not broken.is_wrong(p, idea)} for p, own in links.items()}
-        for profile, found in by_values.parents(profiler, {p: own.own for p, own in ideas.items()}, linked).items():
-            parents[profile] |= found
-            for name, parent in found.items():
-                idea = relationships.named_idea(profile.table, name, parent)
-                links[profile].append(idea._replace(why=f"its values are those of a key of {parent.table.name}"))
-    for child, chosen in parents.items():
-        for name, parent in chosen.items():
-            if tried.get(parent.table) in links and child.holds(
-                relationships.named_idea(child.table, name, parent).trial
-            ):
-                why = f"{child.table.name}.{name} points to it"
+        profiler.confirm({p: weigher.to_count(p, own) for p, own in lists.items()})
+    links = {profile: list(own.declared) for profile, own in ideas.items()}
+    for child, own_lists in lists.items():
+        for parent, idea in filter(None, (weigher.chosen(child, *each) for each in own_lists.items())):
+            links[child].append(idea)
+            if tried.get(parent.table) in links and child.holds(idea.trial):
+                why = f"{child.table.name}.{idea.column} points to it"
                 ideas[tried[parent.table]].keys.append(Idea(parent.key.column.name, NOT_DUPLICATES, why))
     return links
 
@@ -184,7 +182,8 @@ def _faults(profile: Profile, ideas: TableIdeas, links: Sequence[Idea], now: dat
     required = [idea._replace(call=NOT_NULL) for idea in own if idea.is_firm and idea.column]
     unique = {idea.trial: idea for idea in reversed(own)}.values()
     yield from broken.faults(profile, [*unique, *required, *links, *ideas.sanity, *times.named_orders(ideas.orders)])
-    yield from ((1, idea) for idea in times.freshness(profile, now)[1])
+    if (fresh := times.freshness(profile, now)) and not fresh.holds:
+        yield 1, fresh.idea
 
 
 def _findings(profile: Profile, ideas: TableIdeas, links: Sequence[Idea], now: datetime) -> list[Idea]:
@@ -193,14 +192,14 @@ def _findings(profile: Profile, ideas: TableIdeas, links: Sequence[Idea], now: d
         *unique,
         *profile.confirmed([*links, *ideas.sanity]),
         *times.least_orders(profile.confirmed(ideas.orders), profile),
-        *times.freshness(profile, now)[0],
+        *([fresh.idea] if (fresh := times.freshness(profile, now)) and fresh.holds else []),
         *value_sets.value_ideas(profile),
     ]
-    nulls = list(columns.null_ideas(profile, unique[0] if unique else None))
-    if times.clock(profile):  # the monitor sees NULLs flood into the other columns
-        checked = {name for idea in others for name in ([idea.column] if idea.column else idea.call.args)}
-        nulls = [idea for idea in nulls if idea.is_firm or idea.column in checked]
-    return [*nulls, *others, MONITOR]
+    # The monitor sees NULLs flood into the columns that have no check.
+    own_keys = (idea for idea in ideas.keys if idea.is_firm)
+    checked = {name for idea in (*own_keys, *others) for name in ([idea.column] if idea.column else idea.call.args)}
+    nulls = columns.null_ideas(profile, unique[0] if unique else None)
+    return [*(idea for idea in nulls if idea.is_firm or idea.column in checked), *others, MONITOR]
 
 
 def _add_comments(draft: Suggested, profile: Profile) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from meta_qa.commands.suggest.names import Words, column_words
 from meta_qa.metadata import Annotation, Call, Column, Kind, Table, make_call
 from meta_qa.operators import Verdict
 
 Trial: TypeAlias = tuple[str | None, Call]  # a check on a column, or on the table
+Figure: TypeAlias = tuple[str, Literal["least", "greatest", "labels", "days"]]  # of a column, beside its trials
 ENOUGH = 20  # rows, below which a rule that only the data speaks for may hold by luck
 
 
@@ -40,7 +41,7 @@ class Profile:
     window: float | None = None  # days, if only its recent partitions are read and it has no @window yet
     verdicts: dict[Trial, Verdict] = field(default_factory=dict)  # on all the rows that a scan would judge
     sampled: dict[Trial, Verdict] = field(default_factory=dict)  # on the first rows of a large table
-    values: dict[str, list[tuple[str | int, int]]] = field(default_factory=dict)  # a few of a column's, with counts
+    figures: dict[Figure, Any] = field(default_factory=dict)
     rows: int = 0
     problem: str = ""  # why it could not be read
 

@@ -7,7 +7,16 @@ from math import prod
 from typing import NamedTuple
 
 from meta_qa.commands.suggest.ideas import ENOUGH, NOT_DUPLICATES, Idea, Profile, Trial
-from meta_qa.commands.suggest.names import KEY_ENDINGS, Words, column_words, entity, stem, vocabulary
+from meta_qa.commands.suggest.names import (
+    KEY_ENDINGS,
+    Words,
+    column_words,
+    entity,
+    is_short_for,
+    stem,
+    vocabulary,
+    without_digits,
+)
 from meta_qa.metadata import TEXTS, TIMES, Column, Kind, Table, make_call
 
 KEY_KINDS = TEXTS | {Kind.INTEGER, Kind.DECIMAL}
@@ -15,6 +24,12 @@ HANDLES = vocabulary("email username login sku slug isbn")
 OWNERS_OF_HANDLES = vocabulary("user customer account member employee staff product book article post")
 POSITIONS = vocabulary("line seq sequence position version index step rank")
 PERIODS = vocabulary("year quarter month week day hour season period")
+FOREIGN = vocabulary("external ext legacy old remote vendor provider partner")  # keys of another system
+MEASURES = vocabulary(
+    "rating score rank level grade point vote like view click visit count price cost amount total quantity stock "
+    "inventory population age size weight budget salary year quarter month week day hour time date position"
+)
+PROSE = vocabulary("description desc comment note remark text body content message summary url phone password")
 WIDEST_GRAIN = 4  # columns
 EXPECTED_REPEATS = 5  # a pair that chance would repeat this often is unique by luck in under 1% of tables
 
@@ -23,6 +38,40 @@ class Key(NamedTuple):
     column: Column
     words: Words
     is_sure: bool  # declared or named as the table's own; otherwise only the data can make it one
+
+
+class Parent(NamedTuple):
+    table: Table
+    key: Key
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the key is `id` or bears its table's whole name, so that no other table has a better claim."""
+        return self.key.is_sure and "".join(stem(self.key.words) or ()) in ("", "".join(entity(self.table)))
+
+    def is_key(self, profile: Profile | None, may_be_broken: bool) -> bool:
+        """Whether it is unique enough to be a parent. The plainer its name, the more repeats are taken as faults."""
+        trial = self.key.column.name, NOT_DUPLICATES
+        if len(self.table.primary_key) > 1 and self.key.column.name in self.table.primary_key:
+            return False
+        if may_be_broken and self.is_plain and (self.key.words == ("id",) or self.key.column == self.table.columns[0]):
+            return True
+        if self.key.is_sure:
+            rows, repeats = profile.counts(trial) if profile else (0, 0)
+            return repeats <= rows / 10
+        is_likely = self.key.column == self.table.columns[0] or self.key.words[-1] not in KEY_ENDINGS
+        return bool(profile and profile.holds(trial, 1 if is_likely else ENOUGH))
+
+
+def may_link(column: Column, named: Words) -> bool:
+    """Whether it may hold a key. Prose, counts such as `orders` and other systems' keys, as legacy_user_id, do not."""
+    if column.kind not in KEY_KINDS or not FOREIGN.isdisjoint((stem(named) or named)[:-1]):
+        return False
+    if column.kind in TEXTS:
+        return named[-1] not in PROSE
+    named = without_digits(named)
+    is_plural = not column.name.lower().rstrip("_0123456789").endswith(named[-1])
+    return stem(named) is not None or not (is_plural or named[-1] in MEASURES)
 
 
 def keys_of(table: Table, entities: Collection[str]) -> list[Key]:
@@ -54,17 +103,20 @@ def _may_open_as_key(first: Column, named: Words) -> bool:
     return first.kind in TEXTS or (first.kind in KEY_KINDS and is_named)
 
 
-def possible_keys(table: Table) -> list[Key]:
-    """Columns that may be the table's key under another thing's name, as player_id is in people.
+def possible_keys(table: Table, own: Sequence[Key]) -> list[Key]:
+    """Its `own` keys, and columns that may be its key under another thing's name, as player_id is in people.
 
     Integers match by luck, so only the first column may be one.
     """
-    return [
+    taken = [key.column for key in own]
+    others = (
         Key(column, named, False)
         for position, (column, named) in enumerate(column_words(table).items())
-        if len(column.path) == 1 and not (column.repeated or column.hidden or column.denied)
-        if column.kind in (TEXTS if position else KEY_KINDS) and named[-1] in KEY_ENDINGS and len(named) > 1
-    ]
+        if len(column.path) == 1 and not (column.repeated or column.hidden or column.denied or column in taken)
+        if column.kind in (TEXTS if position else KEY_KINDS) and stem(named)
+        if named[-1] in KEY_ENDINGS or named[:1] == entity(table)[:1]
+    )
+    return [*own, *others]
 
 
 def _is_own(named: Words, thing: Words, entities: Collection[str]) -> bool:
@@ -74,7 +126,7 @@ def _is_own(named: Words, thing: Words, entities: Collection[str]) -> bool:
     if not of:
         return named[0] in KEY_ENDINGS
     short, whole = "".join(of), "".join(thing)
-    is_abbreviation = len(short) >= 3 and "".join(thing[-1:]).startswith(short)
+    is_abbreviation = is_short_for(short, "".join(thing[-1:]))
     is_short = short not in entities and named[-1] in KEY_ENDINGS and (is_abbreviation or of == thing[-1:])
     return short == whole or is_short
 

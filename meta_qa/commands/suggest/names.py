@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from typing import TypeAlias
 
 from meta_qa.metadata import Column, Table
@@ -16,7 +17,7 @@ def vocabulary(text: str) -> frozenset[str]:
 
 
 KEY_ENDINGS = vocabulary("id key sk pk fk uuid guid")
-CODE_ENDINGS = vocabulary("code cd number no num nr ref")
+CODE_ENDINGS = vocabulary("code cd number no num nr nbr ref via")
 LAYERS = vocabulary("dim dimension fact fct stg staging raw src int base tbl t d f v vw lkp lookup")
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\dA-Z_]+|[A-Z]|\d+")
@@ -67,14 +68,29 @@ def column_words(table: Table) -> dict[Column, Words]:
     return {column: each[1:] for column, each in named.items()} if is_shared else named
 
 
-def abbreviations(thing: Words) -> set[str]:
-    """Short forms of a table's name: `dep` for department, and `cdemo` for customer demographic."""
-    initials = "".join(word[0] for word in thing[:-1])
-    return {initials + last[:length] for last in thing[-1:] for length in range(3, len(last) + 1)} - {"".join(thing)}
+def without_digits(named: Words) -> Words:
+    return tuple(word for word in named if not word.isdigit()) or named
+
+
+def shared_start(one: str, other: str) -> int:
+    """How many characters two texts open with alike."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+@lru_cache(maxsize=65536)
+def is_short_for(short: str, word: str) -> bool:
+    """Whether it is the word's start, with any later consonants (`cust`, `dept`), or differs only in its ending."""
+    shared = shared_start(short, word)
+    if len(short) < 3 or short == word or not shared:
+        return False
+    if shared >= 4 and shared == len(short) - 1 == len(word) - 1:  # ordine and ordini
+        return True
+    later = iter(word[shared:])
+    return all(letter not in "aeiou" and letter in later for letter in short[shared:])
 
 
 def stem(named: Words) -> Words | None:
     """What a key is the key of: customer for `customer_id`, nothing for `id`, and None if it is not named as a key."""
     if named[-1] in KEY_ENDINGS | CODE_ENDINGS:
         return named[:-1]
-    return named[1:] if named[0] in ("id", "fk") else None
+    return named[1:] if named[0] in ("id", "fk", "pk", "cd", "cod", "codigo") else None

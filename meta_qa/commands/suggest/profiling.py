@@ -7,24 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlglot import exp
-
 from meta_qa.binding.checks import Binder, Check
-from meta_qa.commands.suggest import value_sets
-from meta_qa.commands.suggest.ideas import Profile, Trial
-from meta_qa.errors import Mistake, QueryError
+from meta_qa.commands.suggest.figures import figures_of
+from meta_qa.commands.suggest.ideas import Figure, Profile, Trial
+from meta_qa.errors import Mistake
 from meta_qa.execution.hidden import Visibility
 from meta_qa.execution.planner import Failure, Plan
 from meta_qa.execution.runner import Runner
 from meta_qa.execution.shortcuts import is_small
 from meta_qa.execution.workers import Progress
 from meta_qa.language.unparser import call_text
-from meta_qa.measures import Aggregate, Count, Need, Orphans
+from meta_qa.measures import Count, Need, Orphans
 from meta_qa.metadata import TIMES, Annotation, Call, Table, make_call
 from meta_qa.operators import Verdict
-from meta_qa.sql.fields import field_of
 from meta_qa.warehouse import Warehouse
 
 SAMPLE = 50_000  # rows
@@ -38,6 +36,7 @@ class Bound(NamedTuple):
     profile: Profile
     rows: Need  # counts the rows that the table's checks judge
     checks: dict[Trial, Check]
+    figures: dict[Figure, Need]
 
 
 @dataclass
@@ -63,19 +62,8 @@ class Profiler:
         """Add to profiles that have been filled in."""
         tables = [bound for profile, own in trials.items() if own and (bound := self._bind(profile, own))]
         known = self._measured(need for bound in tables for need in _needs(bound))
-        for profile, _, checks in tables:
+        for profile, _, checks, _ in tables:
             profile.verdicts |= _verdicts(checks, known)
-
-    def aggregates(self, trees: Mapping[Profile, Sequence[exp.Expression]]) -> dict[Profile, list[Any]]:
-        """The value of each aggregate over the rows that a table's checks judge, or None where it failed."""
-        write, needs = self.warehouse.dialect.write, {}
-        for profile, own in trees.items():
-            rows = self._scope(profile).needs[0]
-            if profile.rows > SAMPLE and not rows.conditions:
-                rows = rows._replace(table=replace(profile.table, first_rows=SAMPLE, rows=SAMPLE))
-            needs[profile] = [rows.with_measure(Aggregate(write(tree), tree)) for tree in own]
-        known = self._measured(need for own in needs.values() for need in own)
-        return {p: [None if isinstance(known[n], Failure) else known[n] for n in own] for p, own in needs.items()}
 
     def _windows(self, profile: Profile) -> list[float | None]:
         """The windows to try in turn. None is the whole table."""
@@ -121,7 +109,10 @@ class Profiler:
             if check.name != "has_type"  # a file's settings bring it, and it is no trial
             if check.rule and not self._is_hidden(check)
         }
-        return Bound(profile, counting.needs[0], checks)
+        rows = counting.needs[0]
+        figures = () if profile.rows else figures_of(profile, rows, self.binder.subject)
+        hides = Visibility(self.warehouse).of_table
+        return Bound(profile, rows, checks, {at: need for at, need in figures if not hides(profile.table, at[:1])})
 
     def _is_hidden(self, check: Check) -> bool:
         """Whether it reads rows that are filtered or values that are masked, which could make it an error in a scan."""
@@ -129,38 +120,15 @@ class Profiler:
         return bool(visibility.of_check(check) or visibility.of_parent(check))
 
     def _profile(self, tables: Sequence[Bound]) -> None:
-        dialect = self.warehouse.dialect
         # Where bytes are billed, a sample costs as much as the table.
-        known = {} if dialect.bills_bytes else self._sample([b for b in tables if not is_small(b.profile.table)])
-        tallies = {
-            (bound.profile, column.name): (bound.rows, field_of(bound.profile.table, column))
-            for bound in tables
-            for column in value_sets.candidates(bound.profile)
-            if not Visibility(self.warehouse).of_table(bound.profile.table, [column.name])
-        }
-        riding = {at: value_sets.tally_as_measure(*of, dialect) for at, of in tallies.items() if dialect.bills_bytes}
-        needs = [need for bound in tables for need in _needs(bound) if need not in known]
-        known |= self._measured([*needs, *riding.values()])
-        for profile, rows, checks in tables:
+        large = [] if self.warehouse.dialect.bills_bytes else [b for b in tables if not is_small(b.profile.table)]
+        known = self._sample(large)
+        known |= self._measured(need for bound in tables for need in _needs(bound) if need not in known)
+        for profile, rows, checks, figures in tables:
             profile.verdicts = _verdicts(checks, known)
+            profile.figures = {at: known[need] for at, need in figures.items() if not isinstance(known[need], Failure)}
             found = known[rows]
             profile.rows, profile.problem = (0, found.message) if isinstance(found, Failure) else (found, "")
-        if dialect.bills_bytes:
-            for (profile, name), need in riding.items():
-                if isinstance(known[need], str):
-                    profile.values[name] = value_sets.read_tally(known[need])
-            return
-        queries = {
-            at: dialect.write(value_sets.tally(*of, dialect))
-            for at, of in tallies.items()
-            if value_sets.has_enough(*at)
-        }
-        pending = {at: self.pool.submit(self.warehouse.fetch, query) for at, query in queries.items()}
-        for (profile, name), answer in pending.items():
-            with suppress(QueryError):  # the column goes without a value set
-                found = answer.result().rows
-                if not self.warehouse.hidden_from(queries[profile, name], [profile.table]):
-                    profile.values[name] = found
 
     def _sample(self, tables: Sequence[Bound]) -> dict[Need, Any]:
         """Drop the trials that a table's first rows refute. Gives the values of tables that have no more rows."""
@@ -176,12 +144,14 @@ class Profiler:
         }
         found = self._measured([*sizes.values(), *(twin for own in twins.values() for twin in own.values())])
         known: dict[Need, Any] = {}
-        for profile, _, checks in tables:
+        for profile, _, checks, figures in tables:
             # What fails may fail for the sample alone, which names every column, so it is tried again.
             values = {n: found[twin] for n, twin in twins[profile].items() if not isinstance(found[twin], Failure)}
             if isinstance(size := found[sizes[profile]], int) and size < SAMPLE:
                 known |= values
                 continue
+            # Sorting all the text of a large table is slow, and its first rows show well enough what it looks like.
+            known |= {need: values[need] for need in figures.values() if isinstance(values.get(need), str)}
             profile.sampled = _verdicts(checks, values)
             for trial, verdict in profile.sampled.items():
                 if verdict.holds is False and trial[1].name in REFUTABLE:
@@ -195,7 +165,13 @@ class Profiler:
 
 
 def _needs(bound: Bound) -> list[Need]:
-    return [bound.rows, *(need for check in bound.checks.values() for need in check.needs)]
+    return [
+        bound.rows,
+        *chain(
+            *(check.needs for check in bound.checks.values()),
+        ),
+        *bound.figures.values(),
+    ]
 
 
 def _verdicts(checks: Mapping[Trial, Check], known: Mapping[Need, Any]) -> dict[Trial, Verdict]:

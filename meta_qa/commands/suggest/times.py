@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime
 from itertools import pairwise, permutations
+from typing import NamedTuple
 
-from meta_qa.commands.suggest.ideas import ENOUGH, Idea, Profile, Trial
+from meta_qa.commands.suggest.ideas import ENOUGH, Idea, Profile
 from meta_qa.commands.suggest.names import Words, vocabulary
 from meta_qa.metadata import TIMES, Column, make_call
 from meta_qa.text.wording import counted
@@ -109,24 +110,20 @@ def clock(profile: Profile) -> str | None:
     return next((column.name for column in (*ranked, *events)), None)
 
 
-def rhythm_trials(profile: Profile, now: datetime) -> list[Trial]:
-    """For today and each day before it, the trial that the rows since that day's midnight pass."""
-    column, midnight = clock(profile), now.replace(hour=0, minute=0, second=0, microsecond=0)
-    starts = (midnight - timedelta(age) for age in range(DAYS + 1))
-    return [(column, make_call("between", min=start.isoformat())) for start in starts] if column else []
+class Freshness(NamedTuple):
+    idea: Idea
+    holds: bool
 
 
-def _days_with_rows(profile: Profile, now: datetime) -> list[int]:
-    """How many days ago each was, the latest first."""
-    since = [rows - older for rows, older in map(profile.counts, rhythm_trials(profile, now))]
-    return [age for age, (later, rows) in enumerate(pairwise([0, *since])) if rows > later]
-
-
-def freshness(profile: Profile, now: datetime) -> tuple[list[Idea], list[Idea]]:
-    """The `fresh` check of a table with a rhythm: in the first list if its rows still come, or else in the second."""
-    column, ages = clock(profile), _days_with_rows(profile, now)
-    if not profile.holds((column, SANE)) or len(ages) < 3:
-        return [], []
+def freshness(profile: Profile, now: datetime) -> Freshness | None:
+    """The `fresh` check of a table whose rows have a rhythm."""
+    column = clock(profile)
+    if column is None or not profile.holds((column, SANE)):
+        return None
+    days_seen = (date.fromisoformat(day) for (day,) in profile.figures.get((column, "days"), ()) if day)
+    ages = sorted({max(0, (now.date() - day).days) for day in days_seen})
+    if len(ages) < 3:
+        return None
     step = max(older - age for age, older in pairwise(ages))
     window = profile.window or profile.annotation.params.get("window")
     if window is not None and window < 14:  # the weekend may lie across the two ends of the week that was read
@@ -135,8 +132,8 @@ def freshness(profile: Profile, now: datetime) -> tuple[list[Idea], list[Idea]]:
     why = f"rows came on {len(ages)} recent days, at most {counted(step, 'day')} apart"
     if ages[0] <= step + 1:
         limit = make_call("fresh", days=max(days, ages[0] + 1))
-        return [Idea(column, limit, f"{why}, and the limit leaves headroom")], []
-    has_stopped = len(ages) >= 10 and ages[0] > days
-    return [], [
-        Idea(column, make_call("fresh", days=days), f"{why}, but the last was {ages[0]} days ago")
-    ] * has_stopped
+        return Freshness(Idea(column, limit, f"{why}, and the limit leaves headroom"), True)
+    if len(ages) >= 10 and ages[0] > days:
+        limit = make_call("fresh", days=days)
+        return Freshness(Idea(column, limit, f"{why}, but the last was {ages[0]} days ago"), False)
+    return None

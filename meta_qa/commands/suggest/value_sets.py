@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from sqlglot import exp
-
-from meta_qa import sql
-from meta_qa.commands.suggest.ideas import NOT_NULL, Idea, Profile
+from meta_qa.commands.suggest.ideas import Idea, Profile
 from meta_qa.commands.suggest.names import Words, vocabulary
-from meta_qa.dialect import Dialect
-from meta_qa.measures import Aggregate, Need
 from meta_qa.metadata import Column, Kind, make_call
-from meta_qa.sql.fields import Field
 
 MOST_VALUES = 12
 MOST_COLUMNS = 20  # of a table
@@ -55,43 +48,18 @@ def candidates(profile: Profile) -> list[Column]:
     return [column for column, named in profile.named.items() if is_labelled(column, named)][:MOST_COLUMNS]
 
 
-def tally(rows: Need, field: Field, dialect: Dialect) -> exp.Select:
-    """One more of the field's values than a set may have, each with its count."""
-    values = [sql.named(exp.Min(this=dialect.shown(field)), "qa_value"), sql.named(sql.count(), "qa_rows")]
-    conditions: list[sql.Part] = [*(each.sql for each in rows.conditions), sql.is_set(field.sql)]
-    select = sql.filtered(dialect.select(values, rows.table, field.arrays), conditions)
-    select.set("group", exp.Group(expressions=[dialect.key(field)]))
-    select.set("limit", exp.Limit(expression=sql.integer(MOST_VALUES + 1)))
-    return select
-
-
-def tally_as_measure(rows: Need, field: Field, dialect: Dialect) -> Need:
-    """The tally as JSON, in GoogleSQL, to go in the table's one statement so that its column is billed once."""
-    select = tally(rows, field, dialect)
-    select.set("kind", "STRUCT")
-    tree = sql.call("TO_JSON_STRING", sql.call("ARRAY", select))
-    return rows.with_measure(Aggregate(dialect.write(tree), tree))
-
-
-def read_tally(text: str) -> list[tuple[Any, int]]:
-    return [(each["qa_value"], int(each["qa_rows"])) for each in json.loads(text)]
-
-
-def has_enough(profile: Profile, column: str) -> bool:
-    rows, nulls = profile.counts((column, NOT_NULL))
-    return rows - nulls >= FEWEST_ROWS
-
-
 def value_ideas(profile: Profile) -> Iterator[Idea]:
-    for column, found in profile.values.items():
-        values, counts = [value for value, _ in found], [count for _, count in found]
-        is_closed = 2 <= len(values) <= MOST_VALUES and min(counts) >= RAREST
-        if is_closed and sum(counts) >= max(FEWEST_ROWS, ROWS_A_VALUE * len(values)) and _are_labels(values):
-            why = f"just these {len(values)} in {sum(counts):,} values, the rarest {min(counts):,} times"
-            yield Idea(column, make_call("one_of", *sorted(values)), why)
+    for column in profile.named:
+        groups = profile.figures.get((column.name, "labels"), {})
+        counts = {value: count for (value,), count in groups.items() if value is not None}
+        total, rarest = sum(counts.values()), min(counts.values(), default=0)
+        is_closed = 2 <= len(counts) <= MOST_VALUES and rarest >= RAREST
+        if is_closed and total >= max(FEWEST_ROWS, ROWS_A_VALUE * len(counts)) and _are_labels(counts):
+            why = f"just these {len(counts)} in {total:,} values, the rarest {rarest:,} times"
+            yield Idea(column.name, make_call("one_of", *sorted(counts)), why)
 
 
-def _are_labels(values: Sequence[Any]) -> bool:
+def _are_labels(values: Collection[Any]) -> bool:
     if all(type(value) is int for value in values):
         return all(abs(value) < 1000 for value in values)
     if not all(isinstance(value, str) and _is_label(value) for value in values):

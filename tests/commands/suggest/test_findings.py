@@ -1,6 +1,7 @@
 """What `suggest` names as broken, what it only warns of, and the keys, parents and rhythms that it finds."""
 
 from datetime import date, timedelta
+from hashlib import sha256
 
 import pytest
 
@@ -111,6 +112,29 @@ def test_values_find_a_parent_only_where_one_key_holds_them_all(engine, request)
     tables["t"] = table(12, id=SERIAL, one=codes("AA", 4), both=codes("BB", 4), none=codes("AA", 6), few=codes("AA", 2))
     source = request.getfixturevalue(engine).load(tables)
     assert suggested(source, "related_to") == {"t.one": ["related_to(a, tag)"]}
+
+
+def test_a_number_whose_name_says_nothing_finds_a_key_only_by_missing_its_holes(duck):
+    tables = {"people": table(40, id=("int", lambda n: 1 + n * n)), "rooms": table(40, id=SERIAL)}
+    tables["t"] = table(80, id=SERIAL, leader=("int", lambda n: 1 + (n % 40) ** 2), wing=("int", lambda n: 1 + n % 40))
+    assert suggested(duck.load(tables), "related_to") == {"t.leader": ["related_to(people, id)"]}
+
+
+def test_among_many_like_keys_a_column_is_tried_against_the_one_that_it_shares_an_end_with(duck):
+    def hashes(seed, count):
+        return "text", lambda n: sha256(f"{seed} {n % count}".encode()).hexdigest()
+
+    tables = {f"p{seed}": table(20, id=hashes(seed, 20)) for seed in range(12)}
+    tables["t"] = table(60, id=SERIAL, judge=hashes(7, 20), digest=hashes("other", 20))
+    assert suggested(duck.load(tables), "related_to") == {"t.judge": ["related_to(p7, id)"]}
+
+
+def test_a_column_of_blanks_has_no_parent(duck):
+    hosts = table(5, host_code=("text", lambda n: "h" * n))
+    assert (
+        suggested(duck.load({"hosts": hosts, "t": table(9, id=SERIAL, host=("text", lambda _: ""))}), "related_to")
+        == {}
+    )
 
 
 def test_a_name_that_is_no_code_points_to_the_column_that_holds_it(duck):

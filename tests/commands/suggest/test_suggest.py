@@ -50,7 +50,6 @@ SHOP = {
 }
 EXPECTED = {
     "customers.id": ["not_null", "not_duplicates"],
-    "customers.first_name": ["not_null"],
     "order_lines": ["not_duplicates(order_id, line_number)"],
     "order_lines.order_id": ["related_to(orders, id)", "not_null"],
     "order_lines.line_number": ["not_null"],
@@ -142,12 +141,17 @@ def test_a_file_is_built_on_and_never_replaced(duck, tmp_path):
 
 def test_descriptions_are_kept_to_the_byte_but_for_verdicts(duck):
     typed = " Clé;  100% \r\n@OWNER = 'x' ;@assert = [ 'Not_Null()' , ]"
-    texts = {"id": f"{typed};@qa=pass since 2026-12-01", "b": "B;@assert=[not_null", "c": "@ignore=1", "d": "é" * 1010}
+    texts = {
+        "id": f"{typed};@qa=pass since 2026-12-01",
+        "b": "B;@assert=[not_null",
+        "c": "@ignore=1",
+        "price": "é" * 1010,
+    }
     source = duck.load({"t": table(30, **{name: (*SERIAL, text) for name, text in texts.items()})})
     found = suggest(source)
     assert found.entries["qa.t"].columns == texts | {"id": typed.replace("()' ,", "()', not_duplicates ,")}
     assert found.comments["qa.t", "b"][0].startswith("Left alone until its syntax is mended")
-    assert found.comments["qa.t", "d"] == ["not_null holds, but would take the text past 1,024 characters."]
+    assert found.comments["qa.t", "price"][0] == "not_null holds, but would take the text past 1,024 characters."
 
 
 def test_checks_in_both_the_catalog_and_a_file_are_kept(duck):
@@ -277,10 +281,7 @@ def test_times_in_a_chain_are_ordered_by_neighbours(duck):
 def test_values_that_are_personal_or_no_closed_set_appear_nowhere(duck, column, values):
     rows = 60 if len(values) == 60 else 260
     text = suggest(duck.load({"t": table(rows, **{column: ("text", lambda n: values[n % len(values)])})})).text
-    assert text.splitlines()[5:] == [
-        f"      # not_null: never NULL so far; all {rows} rows pass",
-        f'      {column}: "@warn=[not_null]"',
-    ]
+    assert text.splitlines()[2:] == ["  qa.t:", '    description: "@warn=[monitor]"']
 
 
 def test_declared_keys_are_suggested_whatever_their_names(bed):
@@ -351,20 +352,20 @@ def test_a_reader_who_may_see_some_columns_of_a_view_gets_suggestions_for_those(
 
 
 def test_what_a_sample_shows_is_confirmed_on_every_row(bed):
-    bed.run("""CREATE VIEW qa.t AS SELECT least(n, 50009) AS id, nullif(n, 50005) AS a,
+    bed.run("""CREATE VIEW qa.t AS SELECT least(n, 50009) AS id, nullif(n, 50005) AS price,
         CASE WHEN n > 50000 THEN 'new' WHEN n % 2 = 0 THEN 'paid' ELSE 'lost' END AS status
         FROM generate_series(1, 50010) AS s(n)""")
     assert suggested(bed.source) == {
         "t.id": ["not_null"],
-        "t.a": ["not_percentile_null(0.01)"],
+        "t.price": ["not_percentile_null(0.01)", "between(min=0)"],
         "t.status": ["not_null", "one_of(lost, new, paid)"],
     }
 
 
-def test_a_table_is_profiled_by_one_query(redshift):
+def test_a_table_takes_one_query_and_one_more_for_its_days_and_for_each_value_set(redshift):
     source = redshift.load({"orders": {**SHOP["orders"], "rows": SHOP["orders"]["rows"][:25]}})
     assert len(suggest(source, now=NOW, tables="orders").suggestions) == 10
-    assert sum('"qa"."orders"' in each and not each.startswith("EXPLAIN") for each in redshift.statements) == 1
+    assert sum('"qa"."orders"' in each and not each.startswith("EXPLAIN") for each in redshift.statements) == 3
 
 
 def test_a_large_partitioned_postgres_table_gets_a_window(pg, monkeypatch):
