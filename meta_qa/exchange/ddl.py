@@ -122,6 +122,7 @@ def _is_not_null(each: Exported) -> bool:
 
 
 def _constraint(each: Exported, keys: Keys) -> Tree | None:
+    """The check as a constraint, or None if the primary key says it already. A new unique key is added to `keys`."""
     offending, table = each.rule.offending, each.check.table
     if not each.dialect.exchange.enforces_constraints:
         raise Inexact(f"{each.dialect.name} enforces no such constraint.")

@@ -32,7 +32,7 @@ def with_filter(call: Call, *conditions: str | None) -> Call:
     return replace(call, kwargs=(*kwargs.items(), ("where", where))) if where else call
 
 
-def place_of(call: Call, column: str | None) -> str | None:
+def column_for(call: Call, column: str | None) -> str | None:
     """The description that takes a check about this column. Some checks belong on the table, which is None."""
     has_keys = call.name == "related_to" and "keys" in dict(call.kwargs)
     is_combination = call.name == "not_duplicates" and bool(call.args)
@@ -88,7 +88,7 @@ class Draft:
 
     def add(self, column: str | None, calls: list[Call], severity: Severity = "assert") -> None:
         for call in calls:
-            place = place_of(call, column)
+            place = column_for(call, column)
             self.require_all_rows(place)
             self.at(place).calls.append(replace(call, severity=severity))
 

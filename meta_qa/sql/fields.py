@@ -105,10 +105,7 @@ def reference(path: Path, arrays: Arrays, alias: str) -> Tree:
         alias, path = f"{alias}{len(arrays)}", path[len(arrays[-1]) :]
     if not path:
         return sql.own_column(alias)
-    value: Tree = exp.Column(this=sql.quoted(path[0]), table=sql.bare(alias))
-    for name in path[1:]:
-        value = exp.Dot(this=value, expression=sql.quoted(name))
-    return value
+    return sql.dotted(exp.Column(this=sql.quoted(path[0]), table=sql.bare(alias)), *path[1:])
 
 
 def deepest(fields: Iterable[Field]) -> Arrays:

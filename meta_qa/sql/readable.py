@@ -62,6 +62,8 @@ def _with_marks(query: str, dialect: sqlglot.Dialect) -> tuple[str, list[str]]:
 
 
 def _with_plain_conditions(text: str, quoted: Sequence[str], has_floats: bool) -> str:
+    """The text with conditions as people write them: `x < 0` for `NOT (0 <= x)`, and no needless cast or bracket."""
+
     def mirrored(found: re.Match[str]) -> str:
         return f"{found[3]} {_MIRRORED[found[2]]} {found[1]}"
 

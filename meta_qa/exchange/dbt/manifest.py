@@ -37,21 +37,8 @@ def read_manifest(manifest: Node, engine: str | None, location: Location) -> dic
     for key, node in found.items():
         title = str(node.get("name")) if node.get("name") and name_counts[str(node["name"])] == 1 else key
         owner = _owner(node, names, tables) if node.get("test_metadata") else ""
-        test = Test(title, None, {}, {}, title)
-        try:
-            if not node.get("test_metadata"):
-                raise Inexact("it is a singular test, whose query is its own.")
-            if owner not in stored:
-                raise Inexact("its model has no table.")
-            test = _test(node, _members(built[owner], "columns"), engine)._replace(title=title)
-            metadata = _part(node, "test_metadata")
-            overrides.refuse_test(node, str(metadata.get("name")), metadata.get("namespace"))
-        except (Inexact, WrongShape) as why:
-            test = test._replace(refusal=str(why))
-        try:
-            test = test._replace(query=compiler.query(node, test.subject and test.subject.column))
-        except Inexact as why:
-            test = test._replace(lacks_query=str(why))
+        columns = _members(built[owner], "columns") if owner in stored else None
+        test = _test(node, title, columns, engine, compiler)
         read = list(_tables_read(node, nodes, stored))
         if home := owner if owner in stored else read[0] if read else _first_model(node, nodes, stored):
             tests[home].append(test)
@@ -144,7 +131,28 @@ def _owner(test: Node, names: dict[str, str], tables: Tables) -> str:
     return next((key for key in parents if names[key] == table), parents[-1] if parents else "")
 
 
-def _test(node: Node, columns: dict[str, Node], engine: str | None) -> Test:
+def _test(node: Node, title: str, columns: dict[str, Node] | None, engine: str | None, compiler: Compiler) -> Test:
+    """A test with its compiled query, and the reason if it lacks that or cannot be translated.
+
+    `columns` are those of its model, and None if that has no table.
+    """
+    test, metadata = Test(title, None, {}, {}, title), _part(node, "test_metadata")
+    try:
+        if not metadata:
+            raise Inexact("it is a singular test, whose query is its own.")
+        if columns is None:
+            raise Inexact("its model has no table.")
+        test = _generic_test(node, title, columns, engine)
+        compiler.overrides.refuse_test(node, str(metadata.get("name")), metadata.get("namespace"))
+    except (Inexact, WrongShape) as why:
+        test = test._replace(refusal=str(why))
+    try:
+        return test._replace(query=compiler.query(node, test.subject and test.subject.column))
+    except Inexact as why:
+        return test._replace(lacks_query=str(why))
+
+
+def _generic_test(node: Node, title: str, columns: dict[str, Node], engine: str | None) -> Test:
     metadata = _part(node, "test_metadata")
     arguments = dict(_part(metadata, "kwargs"))
     arguments.pop("model", None)
@@ -155,4 +163,5 @@ def _test(node: Node, columns: dict[str, Node], engine: str | None) -> Test:
         subject = operand(without_jinja(str(typed), "column_name"), engine, quoted)
     # Settings are rendered already, so braces that are left in them are text.
     config = {key: escaped(value) if isinstance(value, str) else value for key, value in _part(node, "config").items()}
-    return Test(".".join(filter(None, (metadata.get("namespace"), metadata.get("name")))), subject, arguments, config)
+    name = ".".join(filter(None, (metadata.get("namespace"), metadata.get("name"))))
+    return Test(name, subject, arguments, config, title)

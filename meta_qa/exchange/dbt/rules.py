@@ -15,7 +15,7 @@ from meta_qa.exchange.dbt.expectations import EXPECTATIONS
 from meta_qa.exchange.dbt.jinja import rendered
 from meta_qa.exchange.dbt.translations import TRANSLATIONS, recent
 from meta_qa.exchange.documents import Node, WrongShape, mapping
-from meta_qa.exchange.drafts import Draft, Inexact, place_of, with_filter
+from meta_qa.exchange.drafts import Draft, Inexact, column_for, with_filter
 from meta_qa.exchange.fragments import ANY, NONE, Limits, aggregate_within, row_sql
 from meta_qa.language.annotation_files import BadRowsQuery, Gap, MappedTest
 from meta_qa.language.parser import read
@@ -93,6 +93,7 @@ def _is_ours(test: Test, draft: Draft) -> bool:
 
 
 def _translate(model: Model, test: Test, config: Arguments, required: frozenset[str]) -> None:
+    """Add a test's checks to the draft, or raise and add none. `required` are the columns tested with not_null."""
     column = test.subject and test.subject.column
     if test.refusal or test.name not in KNOWN_TESTS:
         raise Inexact(test.refusal or "no check does what this test does.")
@@ -108,7 +109,7 @@ def _translate(model: Model, test: Test, config: Arguments, required: frozenset[
         raise Inexact("it has a fail_calc of its own.")
     by_severity = [(severity, _within(translation, limits, config)) for severity, limits in _thresholds(config).items()]
     checks = [
-        (place_of(call, place), severity, with_filter(call, *filters))
+        (column_for(call, place), severity, with_filter(call, *filters))
         for severity, calls in by_severity
         for call in calls
         for place in _places(test, call)

@@ -108,6 +108,7 @@ def _limits(name: str, value: Any) -> Limits:
 
 
 def _metric(rule: QualityRule, limits: Limits) -> list[Call]:
+    """The checks for a rule on a metric: a plain check where no row may fail, else a tolerance or an aggregate."""
     unit = str(rule.node.get("unit") or "rows").lower()
     if unit not in ("rows", "percent") or (unit, rule.metric) == ("percent", "rowCount"):
         raise Inexact(f'its unit "{unit}" does not fit it.')
@@ -176,6 +177,7 @@ def _duplicates(rule: QualityRule) -> tuple[list[Call], str | None]:
     return [make_call("not_duplicates")], f"count({rule.sql}) - count(DISTINCT {rule.sql})"
 
 
+# Each gives the checks that allow no failure, and an aggregate that counts the failures, if there is one.
 _METRICS = {"nullValues": _nulls, "missingValues": _missing, "invalidValues": _invalid, "duplicateValues": _duplicates}
 
 

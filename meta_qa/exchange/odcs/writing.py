@@ -111,6 +111,7 @@ def _add(export: Export, each: Exported, part: Element) -> None:
 
 
 def _metric(each: Exported) -> Element | None:
+    """The check as a quality rule with one of the standard's metrics, if one fits."""
     name, given, tolerance = each.check.name, each.arguments, each.check.tolerance
     if name == "row_count":
         low, high = (plain_number(given.get(side)) for side in ("min", "max"))

@@ -107,6 +107,7 @@ def _partition_rows(project: str, dataset: str, names: Sequence[str], jobs: Jobs
 def _contents(
     table: Table, resources: Mapping[str, Json], listed: Mapping[str, list[Json]], dialect: Dialect
 ) -> Contents | None:
+    """A table's partitions, from the API's JSON and the rows of PARTITIONS. It is None if they cannot be trusted."""
     rows = [row for name in resources for row in listed.get(name, ())]
     newest = [*resources.values()][-1]
     current = table_of(newest, table.shards)

@@ -8,7 +8,9 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-DATED = re.compile(r"(.*\D)((?:19|20)[0-9]{6})")
+from meta_qa.grouping import group_by
+
+DATED = re.compile(r".*\D(19|20)[0-9]{6}")
 
 
 class Family(NamedTuple):
@@ -19,30 +21,19 @@ class Family(NamedTuple):
 
 def families(types: Mapping[str, str], min_shards: int = 2) -> list[Family]:
     """The families among tables, given the API's type of each by name. It takes `min_shards` to make one."""
-    days: dict[str, list[str]] = {}
-    undated = []
-    for name, type_ in types.items():
-        if type_ == "TABLE" and (day := day_of(name)):
-            days.setdefault(name.removesuffix(day), []).append(day)
-        else:
-            undated.append(name)
+    dated = [name for name, type_ in types.items() if type_ == "TABLE" and _ends_in_date(name)]
+    by_prefix, undated = group_by(sorted(dated), lambda name: name[:-8]), types.keys() - set(dated)
 
     def is_ambiguous(prefix: str) -> bool:
         # A wildcard has the columns of the newest table that it matches. Google Analytics' intraday ones are alike.
-        other_prefixes = days.keys() - {prefix, f"{prefix}intraday_"}
+        other_prefixes = by_prefix.keys() - {prefix, f"{prefix}intraday_"}
         return any(name.startswith(prefix) for name in (*undated, *other_prefixes))
 
-    return [
-        Family(prefix, sorted(shards), is_ambiguous(prefix))
-        for prefix, shards in days.items()
-        if len(shards) >= min_shards
-    ]
+    large = {prefix: names for prefix, names in by_prefix.items() if len(names) >= min_shards}
+    return [Family(prefix, [name[-8:] for name in names], is_ambiguous(prefix)) for prefix, names in large.items()]
 
 
-def day_of(name: str) -> str:
-    """The final YYYYMMDD of a table's name, if it has one."""
-    if found := DATED.fullmatch(name):
-        with suppress(ValueError):
-            date.fromisoformat(found[2])
-            return found[2]
-    return ""
+def _ends_in_date(name: str) -> bool:
+    with suppress(ValueError):
+        return bool(DATED.fullmatch(name) and date.fromisoformat(name[-8:]))
+    return False

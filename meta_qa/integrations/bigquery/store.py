@@ -19,7 +19,7 @@ from meta_qa.integrations.bigquery.login import client_for
 from meta_qa.integrations.stores import Database
 from meta_qa.sources import Source
 
-TYPES = {"text": "STRING", "integer": "INT64", "float": "FLOAT64", "time": "TIMESTAMP"}
+SQL_TYPES = {"text": "STRING", "integer": "INT64", "float": "FLOAT64", "time": "TIMESTAMP"}
 RETRY_SECONDS = 60  # seconds for which a request is tried again. The client's own ten minutes would hold up the report
 RETRY = bigquery.DEFAULT_RETRY.with_timeout(RETRY_SECONDS)
 RETRY_JOB = DEFAULT_JOB_RETRY.with_timeout(RETRY_SECONDS)
@@ -49,7 +49,7 @@ class BigQueryStore(Database):
                 return False
 
     def create(self, name: str, columns: Mapping[str, str], key: str) -> None:
-        schema = [bigquery.SchemaField(column, TYPES[kind]) for column, kind in columns.items()]
+        schema = [bigquery.SchemaField(column, SQL_TYPES[kind]) for column, kind in columns.items()]
         table = bigquery.Table(self.dataset.table(name), schema)
         table.clustering_fields = key.split(", ")
         with self.explained():
@@ -87,7 +87,7 @@ class BigQueryStore(Database):
 
     def insert(self, name: str, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> None:
         # As one parameter the rows count against the 10 MB of a request, and not against the 1 MB of a query.
-        cells = (f"CAST(JSON_VALUE(r, '$[{at}]') AS {TYPES[kind]})" for at, kind in enumerate(columns.values()))
+        cells = (f"CAST(JSON_VALUE(r, '$[{at}]') AS {SQL_TYPES[kind]})" for at, kind in enumerate(columns.values()))
         select = f"SELECT {', '.join(cells)} FROM UNNEST(JSON_QUERY_ARRAY(?)) AS r"
         self.change(f"INSERT INTO {name} ({', '.join(columns)}) {select}", json.dumps(rows, separators=(",", ":")))
 

@@ -82,6 +82,7 @@ class BigQueryWriter(Writer):
         self.jobs.in_parallel(stamp, (table.schema for table in tables))
 
     def _patch(self, table: Table, changes: Sequence[Change], labels: Json, outcome: Outcome) -> None:
+        """Edit the table's JSON and send what changed. Start again if someone else changed the table meanwhile."""
         for _ in range(MAX_ATTEMPTS):
             get: Any = self.client.get_dataset if table.is_schema else self.client.get_table
             stored = self._fetched.pop(table, None) or self.jobs.call(get, self._reference(table)).to_api_repr()

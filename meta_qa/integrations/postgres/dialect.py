@@ -51,7 +51,7 @@ class PostgresDialect(Dialect):
     def joined(self, child: Field, parent: Field) -> Tree:
         # In the default collation equality is by bytes already, and the parent's index can serve.
         if _is_plain_text(child) and _is_plain_text(parent):
-            return exp.EQ(this=parent.sql, expression=child.sql)
+            return sql.equal(parent.sql, child.sql)
         return super().joined(child, parent)
 
     def same_key(self, field: Field, other: Field, key: Tree, other_key: Tree) -> Tree | None:
@@ -60,17 +60,17 @@ class PostgresDialect(Dialect):
             return None
         values = (sql.call("COALESCE", each, sql.integer(0)) for each in (key, other_key))
         nulls = (sql.parenthesised(sql.is_null(each.copy())) for each in (key, other_key))
-        return sql.all_of(exp.EQ(this=one, expression=two) for one, two in (values, nulls))
+        return sql.all_of([sql.equal(*values), sql.equal(*nulls)])
 
     def nan(self, field: Field) -> Tree | None:
         if field.kind is Kind.DECIMAL:
-            return exp.EQ(this=field.sql, expression=sql.cast(sql.text("NaN"), "NUMERIC"))
+            return sql.equal(field.sql, sql.cast(sql.text("NaN"), "NUMERIC"))
         return super().nan(field)
 
     def has_element(self, array: Field, element: Field, constant: Tree) -> Tree:
         if element.kind in TEXTS and not _is_plain_text(element):
             return super().has_element(array, element, constant)
-        return exp.EQ(this=constant, expression=sql.call("ANY", array.sql))
+        return sql.equal(constant, sql.call("ANY", array.sql))
 
     def length(self, field: Field) -> Tree:
         return sql.call("cardinality", field.sql) if field.is_array else super().length(field)
@@ -91,7 +91,7 @@ class PostgresDialect(Dialect):
         bitmap = sql.phrase(_BITMAP[0], exp.Subquery(this=places), _BITMAP[1].format(last=(size - 1) // 64))
         # int8send writes a word's highest byte first, and get_bit counts from the first byte.
         bit = sql.call("pg_catalog.get_bit", bitmap, sql.cast(sql.phrase(place, "# 56"), "INTEGER"))
-        return exp.EQ(this=bit, expression=sql.integer(0))
+        return sql.equal(bit, sql.integer(0))
 
     def _hashed_parts(self, field: Field) -> list[Tree]:
         """Postgres folds a bigint or a timestamp into 32 bits before it hashes one, so alone they would collide."""
@@ -114,9 +114,8 @@ class OtherEncoding(PostgresDialect):
     def matches(self, field: Field, pattern: str) -> Tree:
         if pattern == BLANK:  # most of these characters are not in the encoding, so their bytes are looked for
             blank = f"^({'|'.join(character.encode().hex() for character in WHITE_SPACE)})*$"
-            return exp.RegexpLike(
-                this=sql.call("encode", self._utf8(field), sql.text("hex")), expression=sql.text(blank)
-            )
+            digits = sql.call("encode", self._utf8(field), sql.text("hex"))
+            return exp.RegexpLike(this=digits, expression=sql.text(blank))
         if self.encoding == "SQL_ASCII" and any(_COUNTS_CHARACTERS.findall(_translated(pattern))):
             raise Mistake(
                 "in a SQL_ASCII database Postgres matches bytes, not characters. Keep the pattern to ASCII, "

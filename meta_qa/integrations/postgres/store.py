@@ -13,7 +13,7 @@ from meta_qa.integrations.stores import Database
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access
 
-TYPES = {"text": "TEXT", "integer": "BIGINT", "float": "DOUBLE PRECISION", "time": "TIMESTAMPTZ"}
+SQL_TYPES = {"text": "TEXT", "integer": "BIGINT", "float": "DOUBLE PRECISION", "time": "TIMESTAMPTZ"}
 # Runs write one at a time, and wait at most a minute for a run that hangs.
 # Under a role's default of repeatable read, a writer would not see the run of the one that it waited for.
 LOCK = (
@@ -35,9 +35,9 @@ class PostgresStore(Database):
         return bool(self.rows("SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = current_schema()", name))
 
     def create(self, name: str, columns: Mapping[str, str], key: str) -> None:
-        listed = ", ".join(f"{column} {TYPES[kind]}" for column, kind in columns.items())
+        listed = ", ".join(f"{column} {SQL_TYPES[kind]}" for column, kind in columns.items())
         self.change(f"CREATE TABLE IF NOT EXISTS {name} ({listed}, PRIMARY KEY ({key}))")
-        additions = (f"ADD COLUMN IF NOT EXISTS {column} {TYPES[kind]}" for column, kind in columns.items())
+        additions = (f"ADD COLUMN IF NOT EXISTS {column} {SQL_TYPES[kind]}" for column, kind in columns.items())
         self.change(f"ALTER TABLE {name} {', '.join(additions)}")
 
     def rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
-from meta_qa import sql
+from meta_qa.dialect import Dialect
 from meta_qa.errors import QueryError
 from meta_qa.integrations.catalogs import Rows, tables_from_rows, typed_column
 from meta_qa.integrations.snowflake.types import TYPES
@@ -36,12 +36,12 @@ class TooMuchData(QueryError):
 class CatalogReader:
     """Reads the tables of the current database. Its keys are read once."""
 
-    def __init__(self, fetch: Callable[[str], Answer]) -> None:
-        self._fetch = fetch
+    def __init__(self, fetch: Callable[[str], Answer], dialect: Dialect) -> None:
+        self._fetch, self._dialect = fetch, dialect
 
     def catalog(self, database: str, schema: str, wanted: Wanted) -> Catalog:
         """The wanted tables of one schema, or with none named, of all."""
-        where = f"table_schema IN ({_in_list({schema, schema.upper()})})" if schema else NOT_SYSTEM
+        where = self._in("table_schema", [schema, schema.upper()]) if schema else NOT_SYSTEM
         listed = self._tables(where, wanted)
         chosen = sorted((row for row in listed if wanted.table(*row[:2])), key=lambda row: row[:2])
         unwanted = tuple(row[:2] for row in listed if not wanted.table(*row[:2]))
@@ -57,7 +57,7 @@ class CatalogReader:
             if where != NOT_SYSTEM:
                 raise
         schemas = [name for name in self._schemas if wanted.schema(name)]
-        return [row for name in schemas for row in self._tables(f"table_schema IN ({_in_list([name])})", wanted)]
+        return [row for name in schemas for row in self._tables(self._in("table_schema", [name]), wanted)]
 
     def _columns(self, tables: Sequence[tuple[str, str]], where: str | None = None) -> Rows:
         """The columns of these tables, which `where` selects if it is given. A list that is refused is halved."""
@@ -65,7 +65,7 @@ class CatalogReader:
             return []
         if where or len(tables) <= MAX_NAMES:
             schemas, names = zip(*tables, strict=True)
-            where = where or f"table_schema IN ({_in_list(schemas)}) AND table_name IN ({_in_list(names)})"
+            where = where or f"{self._in('table_schema', schemas)} AND {self._in('table_name', names)}"
             try:
                 rows, own = self._fetch(COLUMNS.format(where)).rows, set(tables)
                 return [row for row in rows if row[:2] in own]
@@ -88,12 +88,11 @@ class CatalogReader:
             *((*own(key), f"{key['pk_schema_name']}.{key['pk_table_name']}", key["pk_column_name"]) for key in foreign),
         ]
 
+    def _in(self, column: str, names: Iterable[str]) -> str:
+        return f"{column} IN ({self._dialect.literals(*sorted(set(names)))})"
+
     def _show_keys(self, what: str) -> list[dict[str, Any]]:
         return sorted(self._fetch(f"SHOW {what} KEYS").records(), key=lambda key: key["key_sequence"])
-
-
-def _in_list(names: Iterable[str]) -> str:
-    return ", ".join(sql.text(name).sql("snowflake") for name in sorted(set(names)))
 
 
 def query_column(described: Any) -> Column:

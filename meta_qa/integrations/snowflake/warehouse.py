@@ -44,7 +44,7 @@ class Snowflake(PooledWarehouse[Any]):
     def connected(self, connection: Any) -> None:
         [(self.database,)] = self.answer(connection, "SELECT CURRENT_DATABASE()").rows
         self._policies = cache(partial(Policies, self.ask, self.dialect))
-        self._reader, self._is_partial = CatalogReader(self.fetch), False
+        self._reader, self._is_partial = CatalogReader(self.fetch, self.dialect), False
         self.schema = self.source.database.partition("/")[2]
         if not self.database:
             raise MetaQaError(
@@ -59,7 +59,7 @@ class Snowflake(PooledWarehouse[Any]):
 
     def catalog_of(self, wanted: Wanted) -> Catalog:
         self._is_partial |= wanted != Wanted()
-        self._reader = CatalogReader(self.fetch)
+        self._reader = CatalogReader(self.fetch, self.dialect)
         return self._reader.catalog(self.database, self.schema, wanted)
 
     def outside(self, name: Sequence[str]) -> Table | None:

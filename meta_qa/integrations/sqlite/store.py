@@ -12,7 +12,7 @@ from typing import Any
 from meta_qa.integrations.stores import Database
 from meta_qa.sources import Source
 
-TYPES = {"text": "TEXT", "integer": "INTEGER", "float": "REAL", "time": "TEXT"}
+SQL_TYPES = {"text": "TEXT", "integer": "INTEGER", "float": "REAL", "time": "TEXT"}
 LOCK_WAIT = 30  # seconds to wait for another run's transaction
 
 
@@ -29,12 +29,12 @@ class SQLiteStore(Database):
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
 
     def create(self, name: str, columns: Mapping[str, str], key: str) -> None:
-        listed = ", ".join(f"{column} {TYPES[kind]}" for column, kind in columns.items())
+        listed = ", ".join(f"{column} {SQL_TYPES[kind]}" for column, kind in columns.items())
         self.change(f"CREATE TABLE IF NOT EXISTS {name} ({listed}, PRIMARY KEY ({key})) WITHOUT ROWID")
         present = {column for (column,) in self.rows("SELECT name FROM pragma_table_info(?)", name)}
         for column, kind in columns.items():
             if column not in present:
-                self.change(f"ALTER TABLE {name} ADD COLUMN {column} {TYPES[kind]}")
+                self.change(f"ALTER TABLE {name} ADD COLUMN {column} {SQL_TYPES[kind]}")
 
     def rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
         bound = [json.dumps(value) if isinstance(value, list) else value for value in values]

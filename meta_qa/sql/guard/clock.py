@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from meta_qa.errors import Mistake
 from meta_qa.sql import Phrase, Tree, call, phrase, string_in
-from meta_qa.sql.guard.cursor import Cursor
+from meta_qa.sql.guard.token_stream import TokenStream
 from meta_qa.sql.syntax import Syntax, words
 from meta_qa.text.times import LiveTime, live_sql, shifted
 
@@ -45,14 +45,14 @@ FALLBACKS, BRANCHES = words("coalesce nvl"), words("then else")
 class ClockStrings:
     """Follows the parser, and marks the strings such as 'today' that an engine with `clock_strings` reads as times."""
 
-    def __init__(self, cursor: Cursor) -> None:
-        self.cursor = cursor
+    def __init__(self, stream: TokenStream) -> None:
+        self.stream = stream
         self.maybe_time = True  # unless this condition's last column or cast was something else
         self.time_position = -1  # where the last time column or cast ended
 
     def note_value(self, time: bool) -> None:
         """Note whether the column or cast that has just been read is a time."""
-        self.maybe_time, self.time_position = time, self.cursor.at if time else -1
+        self.maybe_time, self.time_position = time, self.stream.at if time else -1
 
     def reset(self) -> None:
         self.maybe_time = True
@@ -65,11 +65,11 @@ class ClockStrings:
 
     def string(self) -> Tree:
         """Read a string, and refuse it if it could be either a time or text."""
-        cursor = self.cursor
-        compared = cursor.peek(-1).key in COMPARISONS and self.time_position == cursor.at - 1
-        is_time = compared or (cursor.peek(-2).key, cursor.peek(-1).key) == ("DATE", "(")
-        literal = exp.Literal.string(cursor.advance().text)
-        if self.maybe_time and self._names_a_clock(literal) and cursor.peek().key not in ("::", "AS"):
+        stream = self.stream
+        compared = stream.peek(-1).key in COMPARISONS and self.time_position == stream.at - 1
+        is_time = compared or (stream.peek(-2).key, stream.peek(-1).key) == ("DATE", "(")
+        literal = exp.Literal.string(stream.advance().text)
+        if self.maybe_time and self._names_a_clock(literal) and stream.peek().key not in ("::", "AS"):
             if not is_time:
                 raise Mistake(
                     f"{literal.name[:40]!r} could be a time or text here. Add ::timestamptz, ::date or ::text."
@@ -78,7 +78,7 @@ class ClockStrings:
         return literal
 
     def _names_a_clock(self, literal: Tree) -> bool:
-        return self.cursor.syntax.clock_strings and bool(CLOCK_WORD.search(literal.name))
+        return self.stream.syntax.clock_strings and bool(CLOCK_WORD.search(literal.name))
 
 
 def _result_strings(value: exp.Expr) -> Iterator[Tree]:

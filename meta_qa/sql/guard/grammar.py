@@ -15,9 +15,9 @@ from meta_qa.sql import Tree, call, own_column, phrase
 from meta_qa.sql.guard import conditions
 from meta_qa.sql.guard.clock import BARE_CLOCKS, CLOCKS, ClockStrings
 from meta_qa.sql.guard.conditions import NO_CONDITION, TAKE_A_CONDITION, require_condition
-from meta_qa.sql.guard.cursor import REFUSALS, UNITS, Cursor
 from meta_qa.sql.guard.limits import MAX_DEPTH, TOO_DEEP
 from meta_qa.sql.guard.names import field_access, find_column
+from meta_qa.sql.guard.token_stream import REFUSALS, UNITS, TokenStream
 from meta_qa.sql.syntax import Syntax, words
 
 NEGATABLE = ("BETWEEN SYMMETRIC", "BETWEEN", "LIKE", "ILIKE", "SIMILAR TO", "GLOB", "REGEXP", "RLIKE")
@@ -44,7 +44,7 @@ AGGREGATED = "aggregated"  # the key in a node's meta that says that an aggregat
 AMBIGUOUS = words("interval values table exists over") | BARE_CLOCKS  # keywords that a column may be named
 
 
-class ExpressionParser(Cursor):
+class ExpressionParser(TokenStream):
     """Builds a tree in which a column is still its bare name in the catalog, and a clock is still a call."""
 
     def __init__(self, text: str, syntax: Syntax, table: Table, aggregate: bool) -> None:
@@ -139,6 +139,7 @@ class ExpressionParser(Cursor):
         return parts
 
     def atom(self) -> Tree:
+        """Read a literal, a column, a call, a CASE or something in brackets."""
         token, following = self.peek(), self.peek(1)
         if token.kind == "number":
             return exp.Literal(this=self.advance().text, is_string=False)

@@ -1,4 +1,4 @@
-"""A position in users' SQL, and the parts of the grammar that hold no expression: types, units and names."""
+"""Steps through the tokens of users' SQL, and reads the parts that hold no expression: types, units and names."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ UNITS = words("""
 WEEKDAYS = words("sunday monday tuesday wednesday thursday friday saturday")
 
 
-class Cursor:
+class TokenStream:
     def __init__(self, text: str, syntax: Syntax) -> None:
         self.syntax, self.tokens, self.at = syntax, tokenize(text, syntax), 0
 
