@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Access:
-    """The terms on which a command opens warehouses. Those that it opens with one Access share one budget."""
+    """The limits and rights with which warehouses are opened. Those opened with one Access share one budget."""
 
     timeout: float | None = None  # seconds for each query, after which it is cancelled on the server
     max_bytes: int | None = None  # for all queries together, where bytes are billed; None is the default budget
@@ -118,7 +118,7 @@ class Warehouse(Protocol):
     # Queries
 
     def vet(self, check: Check) -> None:
-        """Raise a Mistake if this engine's answer to the check could not be trusted."""
+        """Raise a Mistake if this engine's answer to the check could be wrong."""
         return
 
     def fetch(self, query: str) -> Answer:
@@ -129,7 +129,7 @@ class Warehouse(Protocol):
         return self.fetch(query)
 
     def fetch_measures(self, query: str, tables: Sequence[Table]) -> Answer:
-        """Like `fetch_unless_locked`, for a query of the planner's. An engine may suit itself to the tables' sizes."""
+        """Like `fetch_unless_locked`, for a query of the planner's. An engine may tune itself to the tables' sizes."""
         return self.fetch_unless_locked(query)
 
     def is_unchanged(self) -> bool:
@@ -140,7 +140,7 @@ class Warehouse(Protocol):
         """Stop the running queries on the server, and refuse new ones. It may be called more than once."""
 
     def close(self) -> None:
-        """Let go of the connections."""
+        """Close the connections."""
         return None
 
     # Where bytes are billed
@@ -163,7 +163,7 @@ class Warehouse(Protocol):
     # Where policies can hide data. Each gives a reason in words, which is empty if nothing is hidden.
 
     def hidden(self, table: Table) -> str:
-        """Why some of the table's rows may be out of sight. An engine whose catalog does not show that may look now."""
+        """Why some of the table's rows may be hidden. An engine whose catalog does not show that may look now."""
         return table.hidden
 
     def masked(self, table: Table, column: Column) -> str:

@@ -79,7 +79,7 @@ class Outcome:
     labelled: list[Table] = field(default_factory=list)  # those whose status label was set or removed
     skipped: list[str] = field(default_factory=list)  # what cannot be written, each with its reason
     failed: list[str] = field(default_factory=list)  # what should have been, each with its cause
-    doubts: list[str] = field(default_factory=list)  # what was sent and never answered
+    doubts: list[str] = field(default_factory=list)  # what was sent with no reply, and so may or may not be written
     backup: Path | None = None
     removed: list[tuple[Place, str]] = field(default_factory=list)  # each check that `changes` take out, and where
 
@@ -151,7 +151,7 @@ class Writer(Protocol):
 def write_each_table(
     changes: Sequence[Change], outcome: Outcome, write: Callable[[Table, list[Change], Outcome], None], doubt: str
 ) -> None:
-    """Write table by table. One that fails costs no other, and `doubt` says how one that was cut off is left."""
+    """Write table by table. One that fails stops no other. `doubt` describes a table whose write was cut off."""
     for table, own in by_table(changes).items():
         try:
             write(table, own, outcome)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from meta_qa import operators, sql
-from meta_qa.binding.scopes import EVERY_ROW, TABLE_PARAMETERS, Scope, Scopes, keyword
+from meta_qa.binding.scopes import EVERY_ROW, TABLE_PARAMETERS, Scope, Scopes, common_argument
 from meta_qa.errors import Mistake, UnknownName
 from meta_qa.language.parser import param_text
 from meta_qa.language.unparser import call_text
@@ -30,7 +30,7 @@ COMMON_ARGUMENTS = ("where", "window", "on", "tolerance", "mute_until")
 
 
 class OwnQuery(NamedTuple):
-    """The query of a check that has its own, in the form of tables."""
+    """The SELECT of a `query` check, wrapped as tables so that it is measured like any other."""
 
     rows: Table  # the bad rows
     measured: Table  # what the check's measures are taken of
@@ -54,8 +54,8 @@ class Check(NamedTuple):
     mute_until: datetime | None = None
     has_unknown_name: bool = False  # the error is that it names a table or column which the catalog lacks
     query: OwnQuery | None = None
-    dbt_tests: tuple[str, ...] = ()  # the names of those that it stands for
-    is_by_flag: bool = False  # it is on this table only because of --monitor or --table, so no scan misses it
+    dbt_tests: tuple[str, ...] = ()  # the names of the dbt tests that it replaces
+    is_by_flag: bool = False  # it is on this table only because of --monitor or --table, so its absence is no loss
 
     @property
     def column_name(self) -> str | None:
@@ -108,7 +108,7 @@ class Binder:
     find_table: Callable[[str, Table], Table]
     default_window: Decimal | None = None
     vet: Callable[[Check], None] = lambda check: None  # raises a Mistake for a check that must not run
-    _texts: dict[int, tuple[Call, str]] = field(default_factory=dict)
+    _texts: dict[int, tuple[Call, str]] = field(default_factory=dict)  # by id(call); holding the call keeps its id
     _rules: dict[tuple[Any, ...], Rule] = field(default_factory=dict)
 
     def checks(self, table: Table, own: Annotation, columns: Mapping[str, Annotation]) -> tuple[Check, ...]:
@@ -125,18 +125,18 @@ class Binder:
         if own.params:
             reported = "\n".join(check.error for check in found if check.error)
             unreported = [mistake for mistake in scopes.mistakes() if mistake.reason not in reported]
-            found[:0] = [_error_check(table, None, None, None, mistake, _owner(own)) for mistake in unreported]
+            found[:0] = [_error_check(table, None, mistake, _owner(own)) for mistake in unreported]
         return _distinct(found)
 
     def _checks_at(self, scopes: Scopes, column: Column | None, annotation: Annotation) -> Iterator[Check]:
         table, owner = scopes.context.table, _owner(annotation) or _owner(scopes.annotation)
         if annotation.mistake:
-            yield _error_check(table, column, None, None, annotation.mistake, owner)
+            yield _error_check(table, column, annotation.mistake, owner)
         for name in TABLE_PARAMETERS if column else ():
             if name in annotation.params:
                 argument = "on" if name == "time_column" else name
                 reason = f"@{name} belongs in the table's description. For one check, give it {argument}=."
-                yield _error_check(table, column, None, None, Mistake(reason, annotation.spots.get(name)), owner)
+                yield _error_check(table, column, Mistake(reason, annotation.spots.get(name)), owner)
         for call in annotation.checks:
             if id(call) not in self._texts:
                 self._texts[id(call)] = (call, call_text(call))
@@ -146,31 +146,18 @@ class Binder:
                 self.vet(check)
                 yield from _aspects(check, check.rule, call) if isinstance(check.rule, Monitor) else (check,)
             except Mistake as mistake:
-                yield _error_check(table, column, call, text, mistake, owner)
+                yield _error_check(table, column, mistake, owner, call)
             except Exception as error:  # a plug-in may raise anything
                 broken = Mistake(f"the operator broke ({type(error).__name__}: {error}).")
-                yield _error_check(table, column, call, text, broken, owner)
+                yield _error_check(table, column, broken, owner, call)
 
     def _check(self, scopes: Scopes, column: Column | None, call: Call, text: str, owner: str | None) -> Check:
         if call.mistake:
             raise Mistake(call.mistake.reason, call.mistake.spot)
         if scopes.annotation.mistake:
             raise Mistake("it was not run, as the table's description, which may hold its filter, has a mistake.")
-        operator, context = operators.find(call.name), scopes.context
-        table, subject = context.table, context.subject
-        if column is None and operator.on == "column":
-            raise Mistake("it checks a column. Move it to that column's description.")
-        if column is not None:
-            if operator.on == "table":
-                raise Mistake("it checks a table. Move it to the table's description.")
-            subject = Subject(field_of(table, column, elements=not operator.whole_arrays), *subject[1:])
-            context = Context(table, subject, *context[2:])
-
-        values = operator.arguments(call, context, COMMON_ARGUMENTS)
-        key = (text, subject.field, values)
-        rule = self._rules.get(key) or self._rules.setdefault(key, _validated(operator.rule(call, subject, values)))
-        for measure in rule.measures:
-            measure.validate(table, subject.dialect)
+        operator, table = operators.find(call.name), scopes.context.table
+        context, rule = self._rule(operator, scopes.context, column, call, text)
         for each in (context.subject.field, *rule.fields):
             if each and each.null_doubt:
                 raise Mistake(f'"{each.name}" is in doubt, as {each.null_doubt}')
@@ -181,6 +168,34 @@ class Binder:
         return Check(
             identity, table, column, name, text, call.severity, owner, None, rule, scope, tolerance, mute_until
         )
+
+    def _rule(
+        self, operator: Operator, context: Context, column: Column | None, call: Call, text: str
+    ) -> tuple[Context, Rule]:
+        """Call the operator with the converted arguments. Gives the table's context narrowed to the column too."""
+        table, subject = context.table, context.subject
+        if column is None and operator.on == "column":
+            raise Mistake("it checks a column. Move it to that column's description.")
+        if column is not None:
+            if operator.on == "table":
+                raise Mistake("it checks a table. Move it to the table's description.")
+            subject = Subject(field_of(table, column, elements=not operator.whole_arrays), *subject[1:])
+            context = Context(table, subject, *context[2:])
+        values = operator.arguments(call, context, COMMON_ARGUMENTS)
+        key = (text, subject.field, values)
+        rule = self._rules.get(key) or self._rules.setdefault(key, _validated(operator.rule(call, subject, values)))
+        for measure in rule.measures:
+            measure.validate(table, subject.dialect)
+        return context, rule
+
+    def accepts(self, table: Table, column: Column, call: Call) -> bool:
+        """Whether the operator takes this column and these arguments, whatever the check's filters."""
+        context = Context(table, self.subject, None, self.find_table)
+        try:
+            self._rule(operators.find(call.name), context, column, call, call_text(call))
+        except Exception:  # a plug-in may raise anything
+            return False
+        return not call.mistake
 
 
 def _aspects(check: Check, rule: Monitor, call: Call) -> Iterator[Check]:
@@ -206,17 +221,15 @@ def _validated(rule: Rule) -> Rule:
 def type_check(table: Table, column: Column, subject: Subject, owner: str | None = None) -> Check:
     """The check that each value in a file's column fits the type that it is read as. One that does not is NULL."""
     field = field_of(table, column)
-    misfit = sql.all_of([sql.is_set(field.as_written.sql), sql.is_null(field.sql)])
+    is_bad = sql.all_of([sql.is_set(field.as_written.sql), sql.is_null(field.sql)])
     it, name = subject._replace(field=field.as_written), check_id(table.full_name, column.name, "has_type")
-    rule = row_rule(it, f"Is of type {column.type}", misfit, f"do not fit {column.type}")
+    rule = row_rule(it, f"Is of type {column.type}", is_bad, f"do not fit {column.type}")
     return Check(name, table, column, "has_type", f"has_type({column.type})", owner=owner, rule=rule)
 
 
 def _tolerance_and_muting(call: Call, operator: Operator, context: Context) -> tuple[Decimal | None, datetime | None]:
-    tolerance, mute_until = (
-        keyword(call, "tolerance", read_share, context),
-        keyword(call, "mute_until", read_moment, context),
-    )
+    tolerance = common_argument(call, "tolerance", read_share, context)
+    mute_until = common_argument(call, "mute_until", read_moment, context)
     if tolerance is not None and not operator.tolerant:
         raise Mistake("it takes no tolerance, as it has a threshold of its own.", call.spots.get("tolerance"))
     if tolerance == 1:
@@ -229,18 +242,17 @@ def _owner(annotation: Annotation) -> str | None:
 
 
 def _error_check(
-    table: Table, column: Column | None, call: Call | None, text: str | None, mistake: Mistake, owner: str | None
+    table: Table, column: Column | None, mistake: Mistake, owner: str | None, call: Call | None = None
 ) -> Check:
+    """The check that reports a mistake: in a call, or else elsewhere in the description."""
     column_name, unknown = column.name if column else "", isinstance(mistake, UnknownName)
     where = place_name(table.full_name, column_name)
     if call is None:
-        name = check_id(table.full_name, column_name, "", "description")
-        return Check(
-            name, table, column, None, None, owner=owner, error=f"{where}: {mistake}", has_unknown_name=unknown
-        )
-    located = Mistake(f"{where}: {call.name}: {mistake.reason}", mistake.spot or call.spot)
+        name, error = check_id(table.full_name, column_name, "", "description"), f"{where}: {mistake}"
+        return Check(name, table, column, None, None, owner=owner, error=error, has_unknown_name=unknown)
+    text, error = call_text(call), str(Mistake(f"{where}: {call.name}: {mistake.reason}", mistake.spot or call.spot))
     name = check_id(table.full_name, column_name, call.name, "mistake", text)
-    return Check(name, table, column, call.name, text, call.severity, owner, str(located), has_unknown_name=unknown)
+    return Check(name, table, column, call.name, text, call.severity, owner, error, has_unknown_name=unknown)
 
 
 def _distinct(checks: list[Check]) -> tuple[Check, ...]:

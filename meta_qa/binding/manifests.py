@@ -13,12 +13,12 @@ from meta_qa.language.unparser import call_text
 from meta_qa.metadata import Catalog, Table
 
 
-def counted_entries(
+def selected_entries(
     entries: Sequence[tuple[str, Entry]], catalog: Catalog, selection: Selection
 ) -> Iterator[tuple[str, Entry]]:
-    """The entries, where a manifest's missing table or column is kept only if a selected test would be lost with it.
+    """The entries, without a manifest's missing tables and columns unless a selected test needs them.
 
-    If the source has none of the manifest's tables, it is not the manifest's source, and no selection hides that.
+    If the source has none of the manifest's tables, it is the wrong source, and all are kept so that this is reported.
     """
     tables = {name: _find(catalog, name) for name, entry in entries if entry.is_from_manifest}
     is_elsewhere = not any(tables.values())
@@ -26,32 +26,34 @@ def counted_entries(
         if not entry.is_from_manifest or is_elsewhere:
             yield name, entry
             continue
-        counts = selection.selects(*_names(catalog, name))
-        if not counts:
-            yield from _borrowed(name, entry, catalog, selection)
+        is_selected = selection.selects(*_names(catalog, name))
+        if not is_selected:
+            yield from _shared_tests(name, entry, catalog, selection)
         if (table := tables[name]) is None:
-            if counts and _has_tests(entry):
+            if is_selected and _has_tests(entry):
                 yield name, entry
             continue
-        kept = (each for each in entry.columns if _has_column(table, each) or (counts and _needs_column(entry, each)))
-        yield name, replace(entry, columns={column: entry.columns[column] for column in kept})
+        missing = [column for column in entry.columns if not _has_column(table, column)]
+        needless = [column for column in missing if not (is_selected and _needs_column(entry, column))]
+        yield name, replace(entry, columns={k: text for k, text in entry.columns.items() if k not in needless})
 
 
-def _borrowed(name: str, entry: Entry, catalog: Catalog, selection: Selection) -> Iterator[tuple[str, Entry]]:
+def _shared_tests(name: str, entry: Entry, catalog: Catalog, selection: Selection) -> Iterator[tuple[str, Entry]]:
     """The tests of an unselected table that read a selected one, each in an entry for the first such table.
 
     As in dbt, a test is left out if any of its tables is excluded.
     """
     for test in entry.shared:
         names = {each: _names(catalog, each) for each in (name, *test.others)}
-        host = next((each for each in test.others if selection.selects(*names[each])), None)
-        if host is None or any(matches(selection.exclude, *each) for each in names.values()):
+        selected = next((each for each in test.others if selection.selects(*names[each])), None)
+        if selected is None or any(matches(selection.exclude, *each) for each in names.values()):
             continue
-        queries = {test.name: test.query._replace(column=None)} if test.query else {}
-        gaps = (
-            [] if test.query else [Gap(None, test.name, f"it is on {name}, which is not selected. {test.lacks_query}")]
-        )
-        yield host, Entry(gaps=gaps, queries=queries, is_borrowed=True, is_literal=True)
+        borrowed = Entry(is_borrowed=True, is_literal=True)
+        if test.query:
+            yield selected, replace(borrowed, queries={test.name: test.query._replace(column=None)})
+        else:
+            reason = f"it is on {name}, which is not selected. {test.lacks_query}"
+            yield selected, replace(borrowed, gaps=[Gap(None, test.name, reason)])
 
 
 def _names(catalog: Catalog, name: str) -> tuple[str, str]:

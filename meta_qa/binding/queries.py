@@ -80,7 +80,7 @@ class _QueryBinder:
         replaced = set()
         for test in (test for entry in entries for test in entry.mapped):
             keys = ((_column_name(table, column), level, text) for column, level, text in test.checks)
-            found = [by_key.get(key) or self._respelt(table, bound, *key) for key in keys]
+            found = [by_key.get(key) or self._same_as(table, bound, *key) for key in keys]
             if test.query and not all(check and self._is_exact(check, own) for check in found):
                 queries.append((test.name, test.query))
                 replaced |= {check.id for check in found if check and not _is_in_catalog(check)}
@@ -91,18 +91,18 @@ class _QueryBinder:
         checks = [check._replace(dbt_tests=tuple(tests.get(check.id, ()))) for check in kept]
         owners = {check.column_name: check.owner for check in bound} | {None: param_text(own, "owner")}
         made = [(query, c) for name, query in dict.fromkeys(queries) for c in self._query_checks(table, name, query)]
-        namesakes = Counter(check.id for _, check in made)
+        uses = Counter(check.id for _, check in made)
         borrowed = {query for entry in entries if entry.is_borrowed for query in entry.queries.values()}
         for query, check in made:
-            # Namesakes are told apart by their content, so that none takes over the past of one that is removed.
-            name = check_id(check.id, *map(str, query)) if namesakes[check.id] > 1 else check.id
+            # Queries with one name are told apart by their SQL, so that none inherits the history of a removed one.
+            name = check_id(check.id, *map(str, query)) if uses[check.id] > 1 else check.id
             owner = owners.get(check.column_name) or owners[None]
             checks.append(check._replace(id=name, owner=owner, is_by_flag=query in borrowed))
         order = {column.name: position for position, column in enumerate(table.columns)}
         return tuple(sorted(checks, key=lambda check: order.get(check.column_name or "", -1)))
 
-    def _respelt(self, table: Table, bound: Sequence[Check], column: str | None, level: str, text: str) -> Check | None:
-        """The bound check that is this one in other words. Of two such, the binder has kept only the first."""
+    def _same_as(self, table: Table, bound: Sequence[Check], column: str | None, level: str, text: str) -> Check | None:
+        """The bound check that means the same as this text. Of two that do, the binder has kept only the first."""
         written = read(f"@{level}=[{text}]")
         alone = self.binder.checks(table, Annotation() if column else written, {column: written} if column else {})
 
@@ -131,20 +131,11 @@ class _QueryBinder:
         except Mistake as mistake:
             error = f"{place_name(table.full_name, column and column.name)}: query {name}: {mistake.reason}"
         for position, (severity, threshold) in enumerate(thresholds.items()):
-            stated = {"error_if" if severity == "assert" else "warn_if": threshold} if threshold != ANY_FAILURE else {}
-            if position:
-                stated["warn_if"] = threshold
-            yield Check(
-                check_id(table.full_name, column.name if column else "", "query", name, *["warn"] * position),
-                table,
-                column,
-                "query",
-                call_text(make_call("query", name, **stated)),
-                severity,
-                error=error,
-                rule=own and _rule(query, severity, threshold),
-                query=own,
-            )
+            is_stated = position > 0 or threshold != ANY_FAILURE
+            stated = {"error_if" if severity == "assert" else "warn_if": threshold} if is_stated else {}
+            identity = check_id(table.full_name, column.name if column else "", "query", name, *["warn"] * position)
+            text, rule = call_text(make_call("query", name, **stated)), own and _rule(query, severity, threshold)
+            yield Check(identity, table, column, "query", text, severity, error=error, rule=rule, query=own)
             if error:
                 return
 
@@ -152,8 +143,8 @@ class _QueryBinder:
         dialect = self.warehouse.dialect.name
         found = _read_only(query.sql, dialect)
         rows = measured = Table("", name, (), type="view", query=found.text)
-        if not _is_plain(query):
-            found = _read_only(_graded(found.text, query), dialect)
+        if not _counts_rows(query):
+            found = _read_only(_with_thresholds(found.text, query), dialect)
             measured = Table("", name, (), type="view", query=found.text)
         return OwnQuery(rows, measured, tuple(self._tables_read(found)))
 
@@ -161,7 +152,7 @@ class _QueryBinder:
         """Each table that the query may read, with the columns that it may read there."""
         for parts in query.tables:
             *_, schema, name = ("", *map(str.casefold, parts))
-            tables = [each for each in self._namesakes.get(name, ()) if schema in ("", each.schema.casefold())]
+            tables = [each for each in self._tables_by_name.get(name, ()) if schema in ("", each.schema.casefold())]
             is_elsewhere = len(parts) > 2 and parts[0].casefold() != self.catalog.database.casefold()
             if self.warehouse.has_policies and schema not in ("", *SYSTEM_SCHEMAS) and (is_elsewhere or not tables):
                 found = self.outside(parts if is_elsewhere else parts[-2:])
@@ -169,7 +160,7 @@ class _QueryBinder:
             yield from (Parent(table, query.columns_read(table)) for table in tables)
 
     @cached_property
-    def _namesakes(self) -> dict[str, list[Table]]:
+    def _tables_by_name(self) -> dict[str, list[Table]]:
         return group_by(self.catalog.tables, lambda table: table.name.casefold())
 
 
@@ -184,12 +175,12 @@ def _is_in_catalog(check: Check) -> bool:
     return any(call_text(call) == check.expression for call in read((check.column or check.table).description).checks)
 
 
-def _is_plain(query: BadRowsQuery) -> bool:
+def _counts_rows(query: BadRowsQuery) -> bool:
     """Whether any row is a failure, and none is a pass."""
     return (query.fail_calc, query.error_if, query.warn_if) == (COUNT_OF_ROWS, ANY_FAILURE, ANY_FAILURE)
 
 
-def _graded(rows: str, query: BadRowsQuery) -> str:
+def _with_thresholds(rows: str, query: BadRowsQuery) -> str:
     """A query of the number of failures, and of whether it meets each threshold. All three are the engine's SQL."""
     levels = (("assert", query.error_if), ("warn", query.warn_if))
     tests = ((name, f"({query.fail_calc}\n{threshold}\n)") for name, threshold in levels)
@@ -198,15 +189,15 @@ def _graded(rows: str, query: BadRowsQuery) -> str:
     return f"SELECT {query.fail_calc}\nAS qa_failures, {', '.join(met)} FROM ({rows}) dbt_internal_test"
 
 
-def _figure(tree: Tree) -> Aggregate:
+def _aggregate(tree: Tree) -> Aggregate:
     """A measure with no stated meaning, so that no stored value can ever stand in for running the query."""
     return Aggregate(Sql(tree.sql()), tree)
 
 
 def _rule(query: BadRowsQuery, severity: Severity, threshold: str) -> Rule:
     words = query.description or "Its query finds no bad row"
-    if _is_plain(query):
-        return Rule(words, (_figure(sql.count()),), _judge_rows)
+    if _counts_rows(query):
+        return Rule(words, (_aggregate(sql.count()),), _judge_rows)
 
     def judge(rows: int, failures: Any, is_met: int | None) -> Verdict:
         if rows != 1:
@@ -221,7 +212,7 @@ def _rule(query: BadRowsQuery, severity: Severity, threshold: str) -> Rule:
         return Verdict(not is_met, message, failed=value if isinstance(value, int) else None, value=value)
 
     figures = (exp.Max(this=sql.own_column(name)) for name in ("qa_failures", f"qa_{severity}"))
-    return Rule(words, tuple(map(_figure, (sql.count(), *figures))), judge)
+    return Rule(words, tuple(map(_aggregate, (sql.count(), *figures))), judge)
 
 
 def _judge_rows(rows: int) -> Verdict:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from meta_qa import operators
 from meta_qa.binding.checks import Binder
@@ -18,7 +19,7 @@ INHERITED = ("owner", "window", "ignore")
 
 
 def passed_down(schema: Table, annotation: Annotation, binder: Binder) -> tuple[Annotation, list[Result]]:
-    """The sound part of a schema's annotation, and an error for each mistake, which is thus reported only once."""
+    """The valid part of a schema's annotation, and an error for each mistake, so that no table repeats it."""
     mistakes = {"description": annotation.mistake} if annotation.mistake else {}
     params = {name: value for name, value in annotation.params.items() if name in INHERITED}
     for name in ("time_column", "where"):
@@ -36,10 +37,9 @@ def passed_down(schema: Table, annotation: Annotation, binder: Binder) -> tuple[
         except Mistake as mistake:
             mistakes[call_text(call)] = Mistake(f"{call.name}: {mistake.reason}", mistake.spot or call.spot)
     table, owner = schema.full_name, param_text(annotation, "owner")
+    error = partial(Result, table=table, column=None, check=None, expression=None, status="error", owner=owner)
     errors = [
-        Result(check_id(table, "", "", "schema", about), table, None, None, None, "error", owner=owner)._replace(
-            message=f"{table}: in the schema's description: {mistake}"
-        )
+        error(check_id(table, "", "", "schema", about), message=f"{table}: in the schema's description: {mistake}")
         for about, mistake in mistakes.items()
     ]
     spots = {name: spot for name, spot in annotation.spots.items() if name in params}

@@ -17,7 +17,7 @@ from meta_qa.metadata import TIMES, Annotation, Argument, Call
 from meta_qa.operators import Operator, Rule
 from meta_qa.operators.arguments import Converter, read_amount, read_condition, read_name
 from meta_qa.operators.context import Context, Expression, require_partition_filter, row_filter
-from meta_qa.operators.definition import read
+from meta_qa.operators.definition import converted
 from meta_qa.operators.times import since, until
 from meta_qa.sql.fields import Arrays, Field, deepest
 from meta_qa.text.times import shifted
@@ -31,21 +31,21 @@ class Scope(NamedTuple):
     arrays: Arrays = ()
     conditions: tuple[Condition, ...] = ()
     fields: tuple[Field, ...] = ()  # those that the conditions read
-    words: str = ""  # how the rows are narrowed, for people
+    words: str = ""  # the filters in words, for messages
     about: tuple[str, ...] = ()  # the same, for the check's id
     has_window: bool = False
     skipped: tuple[Skipped, ...] = ()  # the rows that pass its filters, and yet are not judged
-    arrival_time: Field | None = None  # tells which rows of its window have really arrived in it
+    arrival_time: Field | None = None  # its window's time column, by which history counts the rows that arrived
 
 
 EVERY_ROW = Scope()
 
 
-def keyword(call: Call, name: str, reader: Converter, context: Context) -> Any:
+def common_argument(call: Call, name: str, converter: Converter, context: Context) -> Any:
     """The value of an argument that any operator takes, or None."""
     for given, value in call.kwargs:
         if given == name and value is not None:
-            return read(reader, value, call.spots.get(name), context)
+            return converted(converter, value, call.spots.get(name), context)
     return None
 
 
@@ -54,11 +54,10 @@ class Scopes:
 
     def __init__(self, context: Context, annotation: Annotation, default_window: Decimal | None) -> None:
         self.context, self.annotation = context, annotation
-        partitioning = (
-            context.table.column_names.exact.get(context.table.partitioned_by) if default_window is not None else None
-        )
-        self.default_window = default_window if partitioning and partitioning.kind in TIMES else None
-        self.is_plain = self.default_window is None and not {"where", "window"} & annotation.params.keys()
+        self.default_window = None  # --window applies only to a table that is partitioned by time
+        if default_window is not None and (key := context.table.column_names.exact.get(context.table.partitioned_by)):
+            self.default_window = default_window if key.kind in TIMES else None
+        self.has_no_filter = self.default_window is None and not {"where", "window"} & annotation.params.keys()
 
     @cached_property
     def where(self) -> Expression | None:
@@ -66,14 +65,14 @@ class Scopes:
 
     @cached_property
     def window(self) -> Decimal | None:
-        days = self._parameter("window", lambda value: read_amount(_exact(value), self.context))
+        days = self._parameter("window", lambda value: read_amount(_as_argument(value), self.context))
         return self.default_window if days is None else days
 
-    def _parameter(self, name: str, understand: Callable[[Any], T]) -> T | None:
+    def _parameter(self, name: str, convert: Callable[[Any], T]) -> T | None:
         if self.annotation.params.get(name) is None:
             return None
         try:
-            return understand(self.annotation.params[name])
+            return convert(self.annotation.params[name])
         except Mistake as mistake:
             raise mistake.reworded(f"the table's @{name}: {mistake.reason}", self.annotation.spots.get(name)) from None
 
@@ -100,20 +99,21 @@ class Scopes:
         checked, dialect = rule.array or context.subject.field, context.subject.dialect
         arrays = deepest(filter(None, (checked, *rule.fields)))
         record = _record(checked, rule, dialect) if checked else None
-        if self.is_plain and not (call.kwargs or arrays or rule.within or record):
+        if self.has_no_filter and not (call.kwargs or arrays or rule.within or record):
             return EVERY_ROW
 
-        filters: list[Expression] = [*filter(None, (self.where, keyword(call, "where", read_condition, context)))]
+        own_filter = common_argument(call, "where", read_condition, context)
+        filters: list[Expression] = [each for each in (self.where, own_filter) if each]
         conditions = [each.condition for each in filters]
         fields = [field for each in filters for field in each.fields]
         words = [f"where {each.typed}" for each in filters]
         about = sorted(each.canonical for each in filters)
 
-        days = keyword(call, "window", read_amount, context)
+        days = common_argument(call, "window", read_amount, context)
         days = None if not operator.windowed else self.window if days is None else days
         arrival_time = None
         if days is not None:
-            on = keyword(call, "on", _read_on, context) or context.time_field(None)
+            on = common_argument(call, "on", _read_on, context) or context.time_field(None)
             conditions.append(since(context.subject, on, shifted(context.subject.now, -days), or_null=True))
             # BigQuery's partition time is NULL for rows that have only just been streamed in.
             arrival_time = on if all(on.name != each.name for each in context.table.pseudo_columns) else None
@@ -124,8 +124,8 @@ class Scopes:
             fields.append(on)
             words.append(f"in the last {counted(days, 'day')} by {on.name}")
             about.append(f"{number(days)} days by {on.name}")
-        elif "on" not in operator.parameters:
-            keyword(call, "on", _read_on, context)  # it has no window to serve today, but must name a time
+        elif "on" not in operator.parameters:  # it is unused without a window, but must still name a time column
+            common_argument(call, "on", _read_on, context)
 
         for field in fields:
             if field.arrays != arrays[: len(field.arrays)]:
@@ -154,14 +154,11 @@ class Scopes:
 
 
 def _record(field: Field, rule: Rule, dialect: Dialect) -> sql.Tree | None:
-    """The record without which the field is not judged. To test it bills all its fields, so that must be needed."""
+    """The record that must not be NULL for the field to be judged. It is None where testing it would only add cost."""
     skips_nulls = rule.offending is not None and Filled(field) in rule.measures
     is_element = field.path[:-1] in field.arrays
-    return (
-        None
-        if (dialect.bills_bytes and skips_nulls) or (is_element and not dialect.has_null_elements)
-        else field.record
-    )
+    is_needless = (dialect.bills_bytes and skips_nulls) or (is_element and not dialect.has_null_elements)
+    return None if is_needless else field.record
 
 
 def _read_on(name: Argument, context: Context) -> Field:
@@ -178,7 +175,7 @@ def _partition_remedy(operator: Operator, context: Context) -> str:
     return f"{time_column}@window=3, or a @where on it, to the table"
 
 
-def _exact(value: Any) -> Any:
-    """A parameter's number, quoted or not, as a check's would be."""
+def _as_argument(value: Any) -> Any:
+    """A parameter's value as a check's argument. A number is exact, even if it was in quotes."""
     text = str(value)
     return Decimal(text) if text.removeprefix("-").replace(".", "", 1).isdecimal() else text

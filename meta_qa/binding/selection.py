@@ -18,7 +18,7 @@ class Selection(NamedTuple):
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    is_shared: bool = False  # between several sources, so that a glob may match nothing in this one
+    is_shared: bool = False  # several sources share these globs, so one may match nothing here
 
     def selects(self, full_name: str, name: str) -> bool:
         included = not self.include or matches(self.include, full_name, name)

@@ -50,10 +50,8 @@ class Survey:
     tables: list[AnnotatedTable]  # selected and not ignored, by name
     unbound: list[Result]  # for what could not become a check, such as an unread table or an entry that names none
     ignored: frozenset[str] = frozenset()  # the full names of selected tables under @ignore
-    schemas: Mapping[str, Annotation] = field(default_factory=dict)  # of the selected tables, with files laid over them
-    unplaced: Sequence[
-        UnmatchedEntry
-    ] = ()  # the entries that have no place here, each of which has its error in `unbound`
+    schemas: Mapping[str, Annotation] = field(default_factory=dict)  # of the selected tables, with the files merged in
+    unmatched_entries: Sequence[UnmatchedEntry] = ()  # each also has its error in `unbound`
     selection: Selection = field(default_factory=Selection)
     unreachable: tuple[str, ...] = ()  # in a survey of several sources, the "label:" of each that could not be read
     lost_checks: Sequence[Check] = ()  # a `has_checks` from history for each description that has lost its checks
@@ -103,28 +101,29 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
     warehouse.use_file_settings(options.file_settings_in(catalog))
     binder = binder_for(warehouse, catalog, options)
     families = {table: family for table in tables if table.shards and (family := catalog.family_of(table.full_name))}
-    layers, unplaced = match_entries(options.entries, catalog, binder, {*tables, *families.values()})
+    layers, unmatched = match_entries(options.entries, catalog, binder, {*tables, *families.values()})
     is_shared = options.selection.is_shared
-    unbound = [unmatched_entry_result(each, catalog) for each in unplaced if not (is_shared and each.may_be_elsewhere)]
+    unbound = [unmatched_entry_result(each, catalog) for each in unmatched if not (is_shared and each.may_be_elsewhere)]
     schemas, inherited = {}, {}
     for name in dict.fromkeys(table.schema for table in tables):
         schema = catalog.schema_names.exact.get(name) or Table(name, "*", ())
-        schemas[name] = _overlaid(schema.description, None, [layers[schema]] if schema in layers else [])
+        schemas[name] = _merged(schema.description, None, [layers[schema]] if schema in layers else [])
         inherited[name], errors = passed_down(schema, schemas[name], binder)
         unbound += errors
     described = []
     for table in tables:
-        over = [layers[each] for each in (families.get(table), table) if each and each in layers]  # a shard's family
+        # A shard also gets what the files say of its family.
+        own_layers = [layers[each] for each in (families.get(table), table) if each and each in layers]
         for entry in layers[table].entries if table in layers else ():
             unbound += _gap_results(table.full_name, entry)
-        annotation = inheriting(table, _overlaid(table.description, None, over), inherited[table.schema])
+        annotation = inheriting(table, _merged(table.description, None, own_layers), inherited[table.schema])
         if not annotation.params.get("ignore"):
-            columns = _column_annotations(table, over)
+            columns = _column_annotations(table, own_layers)
             checks = binder.checks(table, annotation, columns)
             if options.monitor and all(call.name != MONITOR.name for call in annotation.checks):
                 added = binder.checks(table, replace(annotation, checks=(MONITOR,)), {})
                 checks = (*(each._replace(is_by_flag=True) for each in added if each.name == MONITOR.name), *checks)
-            wrong_types = [pair for each in over for pair in each.wrong_types]
+            wrong_types = [pair for each in own_layers for pair in each.wrong_types]
             described.append(AnnotatedTable(table, annotation, columns, checks, wrong_types))
     if options.has_queries:
         from meta_qa.binding.queries import with_queries
@@ -132,7 +131,7 @@ def take_survey(warehouse: Warehouse, catalog: Catalog, tables: Sequence[Table],
         described = with_queries(described, layers, binder, warehouse, catalog)
     ignored = frozenset({table.full_name for table in tables} - {each.table.full_name for each in described})
     unbound = list({each.id: each for each in unbound}.values())  # two files may make the same mistake
-    return Survey(warehouse.name, options.now, catalog, described, unbound, ignored, schemas, unplaced)
+    return Survey(warehouse.name, options.now, catalog, described, unbound, ignored, schemas, unmatched)
 
 
 def binder_for(warehouse: Warehouse, catalog: Catalog, options: BindingOptions) -> Binder:
@@ -140,12 +139,12 @@ def binder_for(warehouse: Warehouse, catalog: Catalog, options: BindingOptions) 
     return Binder(options.subject(warehouse.dialect), find_table, options.window, warehouse.vet)
 
 
-def _column_annotations(table: Table, over: Sequence[Layers]) -> dict[str, Annotation]:
+def _column_annotations(table: Table, own_layers: Sequence[Layers]) -> dict[str, Annotation]:
     annotations = {}
     ignored: set[tuple[str, ...]] = set()
     for column in table.columns:
         name = column.name
-        annotation = _overlaid(column.description, name, over) if over else read(column.description)
+        annotation = _merged(column.description, name, own_layers) if own_layers else read(column.description)
         if annotation.params.get("ignore") or (ignored and column.path[:-1] in ignored):
             ignored.add(column.path)
         else:
@@ -153,10 +152,10 @@ def _column_annotations(table: Table, over: Sequence[Layers]) -> dict[str, Annot
     return annotations
 
 
-def _overlaid(description: str, column: str | None, over: Sequence[Layers]) -> Annotation:
-    """One annotation from all the texts. The catalog's wins over a glob's, and one that names the place over both."""
-    texts = [text for each in over for text in each.globbed.get(column, ())]
-    texts += [description, *(text for each in over for text in each.named.get(column, ()))]
+def _merged(description: str, column: str | None, own_layers: Sequence[Layers]) -> Annotation:
+    """One annotation from all the texts. A glob's yields to the catalog's, and that to one given by name."""
+    texts = [text for each in own_layers for text in each.globbed.get(column, ())]
+    texts += [description, *(text for each in own_layers for text in each.named.get(column, ()))]
     return reduce(lambda under, annotation: annotation.over(under), map(read, texts))
 
 
@@ -169,8 +168,8 @@ def _gap_results(table: str, entry: Entry) -> Iterator[Result]:
             yield Result(name, table, column, "not_carried", rule, status, message=message)
 
 
-def unmatched_entry_result(unplaced: UnmatchedEntry, catalog: Catalog) -> Result:
-    name, entry, found, column, mistake, check = unplaced
+def unmatched_entry_result(unmatched: UnmatchedEntry, catalog: Catalog) -> Result:
+    name, entry, found, column, mistake, check = unmatched
     table = found.full_name if found else f"{name}*" if entry.is_schema else catalog.local_name(name)
     message = f"{place_name(table, column)}: in the annotations file: {mistake.reason}"
     result_id = check_id(table, column or "", check or "", "annotations file")

@@ -30,7 +30,7 @@ def words_in(name: str) -> frozenset[str]:
 
 
 def rank(time: Field) -> int:
-    """How badly a column's name promises to tell when its row arrived, from 0 to 4."""
+    """How likely a column is to tell when its row arrived, going by its name: 0 is the likeliest, and 4 the least."""
     words = words_in(time.name)
     return next((rank for rank, kind in ((4, CHANGE), (3, LATER), (0, ARRIVAL), (2, LOAD)) if words & kind), 1)
 

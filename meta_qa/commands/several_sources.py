@@ -81,17 +81,17 @@ def _matching_nothing(
 
     found = {}
     for part in parts.values():
-        for each in part.survey.unplaced:
+        for each in part.survey.unmatched_entries:
             if each.may_be_elsewhere and all(_lacks(other, each) for other in parts.values()):
                 error = unmatched_entry_result(each, part.survey.catalog)
                 found[error.id] = error
     yield from found.values()
 
 
-def _lacks(part: Scanned, unplaced: UnmatchedEntry) -> bool:
+def _lacks(part: Scanned, unmatched: UnmatchedEntry) -> bool:
     """Whether this part of an entry matches nothing in a source, or the source was not given the entry at all."""
-    name, entry, _, column, _, check = unplaced
-    missing = {(each.column, each.check) for each in part.survey.unplaced if each.name == name}
+    name, entry, _, column, _, check = unmatched
+    missing = {(each.column, each.check) for each in part.survey.unmatched_entries if each.name == name}
     return (name, entry) not in part.history.options.entries or bool(
         missing & {(None, None), (column, None), (column, check)}
     )

@@ -78,9 +78,9 @@ def survey_of(
     catalog = warehouse.catalog_of(selection.wanted(named + queried)) if narrow else warehouse.catalog()
     catalog = with_named_shards(with_lone_families(catalog, named, warehouse), selection.include)
     if any(entry.is_from_manifest for _, entry in options.entries):
-        from meta_qa.binding.manifests import counted_entries
+        from meta_qa.binding.manifests import selected_entries
 
-        options = options._replace(entries=list(counted_entries(options.entries, catalog, selection)))
+        options = options._replace(entries=list(selected_entries(options.entries, catalog, selection)))
     survey = take_survey(warehouse, catalog, selection.tables_in(catalog, warehouse.name, remembered), options)
     return replace(survey, unbound=[*survey.unbound, *selection.unread(catalog)], selection=selection)
 

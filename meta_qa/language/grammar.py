@@ -1,4 +1,4 @@
-"""Parses the value of one parameter into a small tree, or raises a mistake that says where it is and how to mend it.
+"""Parses the value of one parameter into a small tree, or raises a mistake that says where it is and how to fix it.
 
 JSON and checks share these shapes, and values.py gives them a meaning. A comma may follow the last item in brackets.
 

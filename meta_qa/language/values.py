@@ -50,9 +50,8 @@ def json_value(node: Node, locate: Locate) -> Any:
     if node.kind == "STRING":
         text = _JSON_ESCAPE.sub(lambda escape: escape[2] or json.loads(f'"{escape[1]}"'), node.text[1:-1])
         if _SURROGATE.search(text) and not _SURROGATE.search(node.text):
-            raise Mistake(
-                "a \\u escape here gives half of a character. Type the character itself.", _spot(node, locate)
-            )
+            reason = "a \\u escape here gives half of a character. Type the character itself."
+            raise Mistake(reason, _spot(node, locate))
         return text
     if node.kind == "list":
         return [json_value(part, locate) for part in node.parts]
@@ -82,7 +81,7 @@ def _spot(node: Node, locate: Locate) -> Spot:
 
 
 def _unquoted(string: Node, locate: Locate, depth: int) -> tuple[Node, Locate]:
-    """The tree of a quoted check, and the way from a place in it back to the text as typed."""
+    """The tree of a quoted check, and a function that maps a position in it to the text as typed."""
     body = string.text[1:-1]
     escaped = {escape.start(1) for escape in _CHECK_ESCAPE.finditer(body)}
     places = [string.start + 1 + at for at in range(len(body) + 1) if at not in escaped]
@@ -100,7 +99,7 @@ def _call(node: Node, locate: Locate, severity: Severity) -> Call:
     args: list[Argument] = []
     kwargs: list[tuple[str, Argument]] = []
     spots: dict[int | str, Spot] = {}
-    faults: list[tuple[str, Node]] = []  # these cost this check alone
+    faults: list[tuple[str, Node]] = []  # these make only this check an error
     for argument in arguments:
         if argument.kind == "named":
             keyword, value = argument.parts[0].text.lower(), argument.parts[1]

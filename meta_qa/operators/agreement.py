@@ -1,4 +1,4 @@
-"""The operator that holds a figure of one table against that of another."""
+"""The operator that compares a figure of one table with that of another."""
 
 from decimal import Decimal
 
@@ -10,7 +10,7 @@ from meta_qa.measures import Aggregate, Meaning
 from meta_qa.measures.summaries import OWN, THEIRS, Disagreements
 from meta_qa.metadata import Kind, Table
 from meta_qa.operators.arguments import Amount, ColumnNames, NameList, SqlAggregate, TableName, Text, WrongArgument
-from meta_qa.operators.context import Expression, guarded
+from meta_qa.operators.context import Expression, guarded_sql
 from meta_qa.operators.definition import operator
 from meta_qa.operators.groups import exact, is_finite
 from meta_qa.operators.keys import in_target, key_pairs, target_filter
@@ -46,13 +46,13 @@ def agrees_with(
     """
     if target_keys and not keys:
         raise WrongArgument("target_keys", "target_keys needs keys, which name the same columns in this table.")
-    own = sql or _figure(it, table, "count(*)")
+    own = sql or _target_aggregate(it, table, "count(*)")
     with in_target(table, "target_sql" if target_sql else "sql"):
-        theirs = _figure(it, table, target_sql or own.typed)
+        theirs = _target_aggregate(it, table, target_sql or own.typed)
     pairs = key_pairs(table, keys, target_keys) if keys else ()
     for field, key in pairs:
         require_comparable(field, key, ordered=False)
-    narrowing = target_filter(it, table, target_where)
+    where = target_filter(it, table, target_where)
     their_fields = [*theirs.fields, *(key for _, key in pairs)]
     for field in their_fields:
         if field.null_doubt:
@@ -65,7 +65,7 @@ def agrees_with(
         Aggregate(theirs.sql, theirs.tree, Meaning((theirs.canonical,), theirs.reads_clock)),
         tuple(field.name for field in theirs.fields),
         deepest(their_fields),
-        narrowing.condition if narrowing else None,
+        where.condition if where else None,
         tuple(sorted(pairs)),
         it.dialect.write(_agree(it, within, has_floats)),
         Meaning((number(within), own.fields, theirs.fields)),
@@ -75,7 +75,7 @@ def agrees_with(
     if pairs:
         here += f" by {listed(field.name for field, _ in pairs)}"
         there += f" by {listed(key.name for _, key in pairs)}"
-    other = f"{table.full_name} where {narrowing.typed}" if narrowing else table.full_name
+    other = f"{table.full_name} where {where.typed}" if where else table.full_name
     other = f"{'that' if here == there else there} of {other}"
     margin = f" within {number(within)}" if within else ""
 
@@ -93,7 +93,7 @@ def agrees_with(
         f"{here} agrees with {other}{margin}",
         (disagreements,),
         judge,
-        (*about, "", narrowing.canonical if narrowing else ""),
+        (*about, "", where.canonical if where else ""),
         (*(keys or ()), *own.fields),
         disagreements,
         limits=margin,
@@ -101,8 +101,8 @@ def agrees_with(
     )
 
 
-def _figure(it: Subject, table: Table, text: str) -> Expression:
-    return guarded(text, table, it, lambda column: field_of(table, column, alias=PARENT), aggregate=True)
+def _target_aggregate(it: Subject, table: Table, text: str) -> Expression:
+    return guarded_sql(text, table, it, lambda column: field_of(table, column, alias=PARENT), aggregate=True)
 
 
 def _is_plain_count(figure: Expression) -> bool:

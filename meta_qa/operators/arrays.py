@@ -1,5 +1,7 @@
 """The operator on what an array holds."""
 
+from dataclasses import replace
+
 from meta_qa import sql
 from meta_qa.errors import Mistake
 from meta_qa.measures import Count, Meaning
@@ -7,7 +9,7 @@ from meta_qa.metadata import Kind
 from meta_qa.operators.arguments import Constant
 from meta_qa.operators.definition import operator
 from meta_qa.operators.order import listed_constants
-from meta_qa.operators.rules import Rule, Subject, Verdict, tally
+from meta_qa.operators.rules import Rule, Subject, every_row_rule
 from meta_qa.sql.fields import Field
 from meta_qa.text.wording import listed
 
@@ -35,8 +37,5 @@ def contains(it: Subject, *values: Constant) -> Rule:
         array, found = element, [it.dialect.boolean(False)]
     about = tuple(sorted(constants))
     lacking = Count(it.dialect.write(sql.not_true(sql.all_of(found))), meaning=Meaning(("lacks", element, *about)))
-
-    def judge(rows: int, failed: int) -> Verdict:
-        return tally(rows, failed, f"do not contain {listed(constants)}", noun="row")
-
-    return Rule(f"Contains {listed(constants)}", (Count(), lacking), judge, about, offending=lacking, array=array)
+    rule = every_row_rule(f"Contains {listed(constants)}", lacking, f"do not contain {listed(constants)}")
+    return replace(rule, about=about, array=array)

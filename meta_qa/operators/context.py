@@ -87,7 +87,7 @@ class Context(NamedTuple):
 
     def _computed_time(self, text: str) -> Field:
         """An expression as the time column. It is a timestamp, unless it plainly makes a date."""
-        found = guarded(text, self.table, self.subject, self._field_of, is_value=True)
+        found = guarded_sql(text, self.table, self.subject, self._field_of, is_value=True)
         if not found.fields or found.reads_clock:
             raise Mistake("a row's time must come from its columns, and not from a constant or the clock.")
         dialect = self.subject.dialect
@@ -97,7 +97,7 @@ class Context(NamedTuple):
         return field._replace(computed=dialect.write(value), sources=found.fields)
 
     def expression(self, text: str, *, aggregate: bool = False) -> Expression:
-        return guarded(text, self.table, self.subject, self._field_of, aggregate=aggregate)
+        return guarded_sql(text, self.table, self.subject, self._field_of, aggregate=aggregate)
 
 
 def _is_date(found: Expression) -> bool:
@@ -108,7 +108,7 @@ def _is_date(found: Expression) -> bool:
     return function in DATE_FUNCTIONS or (function.endswith("CAST") and found.canonical.endswith(" AS DATE)"))
 
 
-def guarded(
+def guarded_sql(
     text: str,
     table: Table,
     it: Subject,
@@ -117,7 +117,7 @@ def guarded(
     aggregate: bool = False,
     is_value: bool = False,
 ) -> Expression:
-    """A condition, an aggregate or a row's value, over the table's columns."""
+    """A user's SQL once the guard has accepted it: a condition, an aggregate or a row's value."""
     from meta_qa.sql import guard
     from meta_qa.sql.guard.arrays import require_arrays
 
@@ -143,7 +143,7 @@ def guarded(
 
 def row_filter(text: str, table: Table, it: Subject, alias: str = ROW) -> Expression:
     """A condition that keeps or drops whole rows of a table, and so reads no element of an array."""
-    found = guarded(text, table, it, lambda column: field_of(table, column, alias=alias))
+    found = guarded_sql(text, table, it, lambda column: field_of(table, column, alias=alias))
     if nested := [field for field in found.fields if field.arrays]:
         raise Mistake(f'"{nested[0].name}" is inside an array, so it cannot filter whole rows.')
     return found

@@ -21,14 +21,14 @@ REQUIRED = inspect.Parameter.empty
 
 class Parameter(NamedTuple):
     name: str
-    read: Converter
+    convert: Converter
     default: Any
-    many: bool  # takes all the positional arguments, or one list
+    is_variadic: bool  # takes all the positional arguments, or one list
 
     def __str__(self) -> str:
-        if self.many:
+        if self.is_variadic:
             return f"{self.name}..."
-        if self.default is None or self.read in IMPLIED:
+        if self.default is None or self.convert in IMPLIED:
             return f"{self.name}="
         return self.name if self.default is REQUIRED else f"{self.name}={str(self.default).lower()}"
 
@@ -39,7 +39,7 @@ class Operator:
     on: Literal["column", "table", "either"]
     whole_arrays: bool  # on an array it judges the array, and not each element
     tolerant: bool  # it counts failing rows, and so takes tolerance=
-    windowed: bool  # window= applies; otherwise it keeps to its own days
+    windowed: bool  # window= applies; otherwise it chooses its own period
 
     @cached_property
     def name(self) -> str:
@@ -50,7 +50,7 @@ class Operator:
         # `Constant` names these two as text, and the operator's module need not import them.
         hints = get_type_hints(self.function, localns={"Argument": Argument, "Decimal": Decimal}, include_extras=True)
         _subject, *rest = inspect.signature(self.function).parameters.values()
-        return {p.name: Parameter(p.name, _reader(hints[p.name]), p.default, p.kind is p.VAR_POSITIONAL) for p in rest}
+        return {p.name: Parameter(p.name, _read_by(hints[p.name]), p.default, p.kind is p.VAR_POSITIONAL) for p in rest}
 
     @property
     def usage(self) -> str:
@@ -62,12 +62,12 @@ class Operator:
         values = []
         for parameter in self.parameters.values():
             found = given.get(parameter.name, [])
-            if parameter.many:
-                values.append(tuple(read(parameter.read, value, spot, context) for value, spot in found))
+            if parameter.is_variadic:
+                values.append(tuple(converted(parameter.convert, value, spot, context) for value, spot in found))
             elif found and (found[0][0] is not None or parameter.default is REQUIRED):
-                values.append(read(parameter.read, *found[0], context))
-            elif parameter.read in IMPLIED:
-                values.append(parameter.read(None, context))
+                values.append(converted(parameter.convert, *found[0], context))
+            elif parameter.convert in IMPLIED:
+                values.append(parameter.convert(None, context))
             elif parameter.default is REQUIRED:
                 raise Mistake(f'"{parameter.name}" is missing. Write {self.usage}.')
             else:
@@ -77,7 +77,7 @@ class Operator:
     def written(self, call: Call, common: Collection[str]) -> dict[str, Any]:
         """The arguments that the call gives, as they were written, each under its parameter's name."""
         values = {name: [value for value, _ in found] for name, found in self._given(call, common).items()}
-        named = {name: tuple(own) if self.parameters[name].many else own[0] for name, own in values.items()}
+        named = {name: tuple(own) if self.parameters[name].is_variadic else own[0] for name, own in values.items()}
         return {name: value for name, value in named.items() if value is not None}
 
     def _given(self, call: Call, common: Collection[str]) -> dict[str, list[tuple[Argument, Spot | None]]]:
@@ -85,11 +85,12 @@ class Operator:
         order = list(self.parameters.values())
         for position, value in enumerate(call.args):
             spot = call.spots.get(position)
-            if order and order[0].many:
+            if order and order[0].is_variadic:
                 items = value if isinstance(value, tuple) and len(call.args) == 1 else (value,)
                 given.setdefault(order[0].name, []).extend((item, spot) for item in items)
             elif position < len(order):
-                if order[position].read is read_flag and type(value) in (int, Decimal):  # as in lower_than(7,1) for 7.1
+                # As in lower_than(7,1) for 7.1.
+                if order[position].convert is read_flag and type(value) in (int, Decimal):
                     advice = f"Write numbers without commas (1000, 0.5), or {order[position].name}=true."
                     raise Mistake(f'a number stands where "{order[position].name}" belongs. {advice}', spot)
                 given[order[position].name] = [(value, spot)]
@@ -101,23 +102,18 @@ class Operator:
             if name in given:
                 raise Mistake(f'"{name}" is given twice, by position and by name. Remove one.', spot)
             if name in self.parameters:
-                items = value if isinstance(value, tuple) and self.parameters[name].many else (value,)
+                items = value if isinstance(value, tuple) and self.parameters[name].is_variadic else (value,)
                 given[name] = [(item, spot) for item in items]
             elif name not in common:
                 names = list(dict.fromkeys([*self.parameters, *common]))
-                raise Mistake(
-                    f'no argument "{name}".{did_you_mean(name, names) or f" It takes {listed(names)}."}', spot
-                )
+                hint = did_you_mean(name, names) or f" It takes {listed(names)}."
+                raise Mistake(f'no argument "{name}".{hint}', spot)
         return given
 
     def rule(self, call: Call, subject: Subject, values: tuple[Any, ...]) -> Rule:
-        spread: tuple[Any, ...] = ()
-        named = {}
-        for parameter, value in zip(self.parameters.values(), values, strict=True):
-            if parameter.many:
-                spread = value
-            else:
-                named[parameter.name] = value
+        """Call the function with the values that `arguments` gave."""
+        named = dict(zip(self.parameters, values, strict=True))
+        spread = [value for each in self.parameters.values() if each.is_variadic for value in named.pop(each.name)]
         try:
             return self.function(subject, *spread, **named)
         except WrongArgument as wrong:
@@ -136,15 +132,16 @@ def operator(
     return lambda function: Operator(function, on, whole_arrays, tolerant, windowed)
 
 
-def read(reader: Converter, value: Argument, spot: Spot | None, context: Context) -> Any:
-    """An argument's value, or a mistake that points at it."""
+def converted(converter: Converter, value: Argument, spot: Spot | None, context: Context) -> Any:
+    """An argument's value. A mistake in it is raised again with its position."""
     try:
-        return reader(value, context)
+        return converter(value, context)
     except Mistake as mistake:
         raise mistake.reworded(mistake.reason, spot) from None
 
 
-def _reader(hint: Any) -> Converter:
+def _read_by(hint: Any) -> Converter:
+    """The converter that a type from `arguments.py` carries."""
     annotated = hint if get_origin(hint) is Annotated else get_args(hint)[0]  # or else it is `X | None`
-    reader: Converter = annotated.__metadata__[0]
-    return reader
+    converter: Converter = annotated.__metadata__[0]
+    return converter

@@ -92,8 +92,8 @@ def aggregate(
         if not isfinite(number):
             return Verdict(False, f"{sql.typed} is {float(number)}, with {span} expected")
         value = int(number) if not isinstance(number, float) and number == int(number) else float(number)
-        spelt = value if isinstance(value, int) else f"{value:.15g}"
-        return Verdict(is_within(number, min, max), f"{sql.typed} is {spelt}, with {span} expected", value=value)
+        shown = value if isinstance(value, int) else f"{value:.15g}"
+        return Verdict(is_within(number, min, max), f"{sql.typed} is {shown}, with {span} expected", value=value)
 
     measure = Aggregate(sql.sql, sql.tree, sql.meaning)
     # The count tells a figure that is NULL for lack of values from one that is NULL for lack of rows.

@@ -69,8 +69,8 @@ def for_each_group(
     """The rule for each group. `bad` is a condition on the figures, and `fault` says what bad groups do.
 
     A group whose first figure is NULL and which is not bad is not judged. A figure with no name stays out of samples.
-    If groups are `remembered`, so that one can be missed later, their labels have to be fetched. The rule's one measure
-    is then fetched with them, and its own judge is asked about each.
+    If groups are `remembered`, so that history can notice one that vanishes, their labels have to be fetched. The
+    rule's one measure is then fetched with them, and its own judge is asked about each.
     """
     names, keys = group_names(it, by), tuple(sorted(by))
     if it.field in keys:

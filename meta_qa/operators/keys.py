@@ -82,18 +82,18 @@ def related_to(
         require_comparable(field, key, ordered=False)
         it.dialect.joined(field, key)  # an engine that cannot match these values says so now
         it.dialect.nan(key)
-    narrowing = target_filter(it, table, target_where)
+    where = target_filter(it, table, target_where)
     (field, key), *more = ordered = sorted(pairs)
-    orphans = Orphans(field, table, key, narrowing.condition if narrowing else None, more=tuple(more))
+    orphans = Orphans(field, table, key, where.condition if where else None, more=tuple(more))
     own, theirs = (", ".join(each.name for each in side) for side in zip(*pairs, strict=True))
     target = f"{table.full_name} ({theirs})" if more else f"{table.full_name}.{theirs}"
-    among = f"{target} where {narrowing.typed}" if narrowing else target
+    among = f"{target} where {where.typed}" if where else target
 
     def judge(total: int, rows: int, failed: int) -> Verdict:
         return tally(rows, failed, f"have no match in {among}", noun="row" if keys else "value", total=total)
 
     about = [table.full_name, *(each.name for pair in ordered for each in pair)] if keys else [target]
-    about += [narrowing.canonical] if narrowing else []
+    about += [where.canonical] if where else []
     measures = (Count(), all_filled(it, [field for field, _ in ordered]), orphans)
     words = f"Every {f'({own})' if keys else 'value'} is in {among}"
     return Rule(words, measures, judge, tuple(about), keys or (), orphans, link=(own, theirs))
@@ -121,11 +121,11 @@ def key_pairs(table: Table, keys: Sequence[Field], target_keys: Sequence[str] | 
 
 def target_filter(it: Subject, table: Table, target_where: str | None) -> Expression | None:
     try:
-        narrowing = row_filter(target_where, table, it, PARENT) if target_where is not None else None
+        where = row_filter(target_where, table, it, PARENT) if target_where is not None else None
     except Mistake as mistake:
         raise WrongArgument("target_where", mistake.reason, mistake) from None
-    require_partition_filter(table, (narrowing.condition,) if narrowing else (), "target_where= with one")
-    return narrowing
+    require_partition_filter(table, (where.condition,) if where else (), "target_where= with one")
+    return where
 
 
 def _target(field: Field, table: Table, name: str | None) -> Column:

@@ -101,6 +101,5 @@ def monitor(
         return Verdict(None, "a monitor is run only by `scan`")
 
     about, fields = ((on.name,), (on,)) if on else ((), ())
-    chosen, limits = tuple(dict.fromkeys(aspects)), f"{ignore} {sensitivity}"
-    settings = {"aspects": chosen, "on": on, "ignore": ignore or (), "sensitivity": sensitivity}
-    return Monitor("Is as usual", (), judge, about, fields, limits=limits, **settings)  # type: ignore[arg-type]
+    rule = Monitor("Is as usual", (), judge, about, fields, limits=f"{ignore} {sensitivity}")
+    return replace(rule, aspects=tuple(dict.fromkeys(aspects)), on=on, ignore=ignore or (), sensitivity=sensitivity)

@@ -10,7 +10,7 @@ from meta_qa.measures import Count, Nulls
 from meta_qa.operators.arguments import Amount, ColumnNames, OtherTimeColumn, Share, WrongArgument
 from meta_qa.operators.definition import operator
 from meta_qa.operators.groups import exact, figure, for_each_group
-from meta_qa.operators.rules import Rule, Subject, Verdict, tally
+from meta_qa.operators.rules import Rule, Subject, Verdict, every_row_rule, tally
 from meta_qa.operators.times import since, until
 from meta_qa.text.times import shifted
 from meta_qa.text.wording import counted, number, percent
@@ -24,12 +24,7 @@ def not_null(it: Subject) -> Rule:
 
         @assert=[not_null]
     """
-    nulls = Nulls(it.column())
-
-    def judge(rows: int, failed: int) -> Verdict:
-        return tally(rows, failed, "are NULL", noun="row")
-
-    return Rule("Never NULL", (Count(), nulls), judge, offending=nulls)
+    return every_row_rule("Never NULL", Nulls(it.column()), "are NULL")
 
 
 @operator(tolerant=False)
@@ -59,10 +54,8 @@ def not_window_percentile_null(
         @assert=[not_window_percentile_null(days=30, q=0.1, on=created_at)]
     """
     if on.column_names == (it.column().name,):
-        reason = (
-            f'it cannot fail, as a row with no "{it.column().name}" is in no window. Name another time column with on=.'
-        )
-        raise WrongArgument("on", reason)
+        reason = f'it cannot fail, as a row with no "{it.column().name}" is in no window.'
+        raise WrongArgument("on", f"{reason} Name another time column with on=.")
     period = f"the last {counted(days, 'day')} by {on.name}"
     rule = _null_share(it, q, by, f" in {period}")
     window = (since(it, on, shifted(it.now, -days)), until(it, on, it.now))
@@ -78,9 +71,8 @@ def _null_share(it: Subject, q: Decimal, by: ColumnNames | None, period: str = "
         message = verdict.message + period
         if not failed:
             return Verdict(verdict.holds, message, rows, failed)
-        return Verdict(
-            failed < q * rows, f"{message}: {percent(failed / max(rows, failed))}, with {limit} allowed", rows, failed
-        )
+        share = percent(failed / max(rows, failed))
+        return Verdict(failed < q * rows, f"{message}: {share}, with {limit} allowed", rows, failed)
 
     rule = Rule(f"NULL in {limit} of the rows{period}", (Count(), nulls), judge, offending=nulls, limits=limit)
     if not by:

@@ -96,7 +96,7 @@ def between(it: Subject, min: Limit | None = None, max: Limit | None = None) -> 
     """
     if it.column().kind in (Kind.TIME, Kind.INTERVAL):
         return _between_times_or_intervals(it, min, max)
-    assert not (isinstance(min, time | Interval) or isinstance(max, time | Interval))  # their reader asks the column
+    assert not (isinstance(min, time | Interval) or isinstance(max, time | Interval))  # `read_limit` ensures that
     field = it.column(NUMBERS | TIMES, "a number, a date or a timestamp")
     if isinstance(min, Decimal) or isinstance(max, Decimal):
         field = field.taken_for(Kind.DECIMAL)
@@ -163,8 +163,8 @@ def one_of(it: Subject, *values: Constant) -> Rule:
 
 
 def listed_constants(it: Subject, values: tuple[Argument, ...]) -> tuple[Field, dict[str, Tree | None]]:
-    """The checked column as it is held against these values, and the SQL of each value under its words."""
-    field = it.column(NUMBERS | TEXTS | TIMES | {Kind.BOOLEAN}, "text, a number, a boolean or a time")
+    """The checked column in the form that is compared with these values, and each value's SQL by its text."""
+    field = it.column(NUMBERS | TEXTS | TIMES | {Kind.BOOLEAN}, "text, a number, a boolean, a date or a timestamp")
     if not isinstance(values[0], str):
         field = field.taken_for(Kind.BOOLEAN if isinstance(values[0], bool) else Kind.DECIMAL)
     elif field.kind not in TIMES:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from meta_qa import sql
@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
 class Rule:
     """What to measure, and how to judge the numbers."""
 
-    words: str  # the rule, as the docs say it
+    words: str  # the rule in plain words, for the docs
     measures: tuple[Measure, ...]
     judge: Callable[..., Verdict]  # takes one value for each measure
     about: tuple[str, ...] = ()  # what is measured, without thresholds: a part of the check's id
@@ -66,7 +66,7 @@ class Rule:
     expects_no_rows: bool = False  # each row that it counts is a bad one, so an empty table is healthy
     link: tuple[str, str] | None = None  # what it matches here and in its parent, for the docs' diagrams
     array: Field | None = None  # it judges this array as a whole, though it stands on the elements or on their field
-    remembers_groups: bool = False  # its first measure is Grouped, and history misses a group that vanishes
+    remembers_groups: bool = False  # its first measure is Grouped, and history fails it if a group vanishes
 
     @cached_property
     def parents(self) -> tuple[Parent, ...]:
@@ -83,7 +83,7 @@ NOTHING_JUDGED = Verdict(None, "no rows to judge", 0, 0)
 
 
 def tally(rows: int, failed: int, fault: str, *, noun: str = "value", total: int = 0) -> Verdict:
-    """The usual verdict. `fault` says what bad rows do, in the plural: "are NULL"."""
+    """The verdict that no row fails, with its counts. `fault` says what bad rows do, in the plural: "are NULL"."""
     skipped = total - rows
     note = f"{counted(skipped, 'row')} with a NULL {'was' if skipped == 1 else 'were'} not judged"
     if not rows and not failed:
@@ -108,18 +108,22 @@ def row_rule(
 ) -> Rule:
     """The rule that no value of the column meets the condition `bad`, which must not be true of a NULL.
 
-    To give `follows_clock` is to say whether `bad` uses `it.now`, and that `words` and `about` otherwise decide it.
-    Only then does the count of bad rows have a key. `moments` are as for a Meaning.
+    Give `follows_clock`, which is whether `bad` uses `it.now`, only if `words` and `about` fully determine `bad`.
+    The count of bad rows can then be stored and reused. `moments` are as for a Meaning.
     """
-    meaning = (
-        UNSTATED if follows_clock is None else Meaning(("not", it.column(), words, *about), follows_clock, moments)
-    )
+    parts = ("not", it.column(), words, *about)
+    meaning = UNSTATED if follows_clock is None else Meaning(parts, follows_clock, moments)
     offending = Count(it.dialect.write(bad), meaning=meaning)
 
     def judge(total: int, rows: int, failed: int) -> Verdict:
         return tally(rows, failed, fault, total=total)
 
     return Rule(words, (Count(), Filled(it.column()), offending), judge, tuple(about), offending=offending)
+
+
+def every_row_rule(words: str, offending: Measure, fault: str) -> Rule:
+    """The rule that `offending` counts no row. Unlike `row_rule`, it judges the rows with a NULL too."""
+    return Rule(words, (Count(), offending), partial(tally, fault=fault, noun="row"), offending=offending)
 
 
 def all_filled(it: Subject, fields: Sequence[Field]) -> Count | Filled:
@@ -140,11 +144,7 @@ def require_comparable(left: Field, right: Field, *, ordered: bool) -> None:
     require_groupable(right)
     if left.untyped or right.untyped or any(left.kind in family and right.kind in family for family in ORDERED):
         return
-    if (
-        not ordered
-        and left.as_written.kind is right.as_written.kind is Kind.TEXT
-        and Kind.TEXT in (left.kind, right.kind)
-    ):
-        return
-    if ordered or left.type != right.type:
+    # A file's column that was read from text can be matched, as that text, with a column of text.
+    are_texts = left.as_written.kind is right.as_written.kind is Kind.TEXT and Kind.TEXT in (left.kind, right.kind)
+    if ordered or not (are_texts or left.type == right.type):
         raise Mistake(f"{left} cannot be compared with {right}.")

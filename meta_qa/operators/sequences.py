@@ -41,9 +41,8 @@ def no_gaps(it: Subject, every: Text | None = None, by: ColumnNames | None = Non
         verdict = tally(*gaps.tally(counts), "are missing", noun=noun)
         if not verdict.failed or not (first := _gaps_in_words(gaps, ends)):
             return verdict
-        return verdict._replace(
-            message=f"{verdict.message}{': ' if verdict.failed == 1 else ', starting with '}{first}"
-        )
+        lead = ": " if verdict.failed == 1 else ", starting with "
+        return verdict._replace(message=verdict.message + lead + first)
 
     measures = (gaps, FirstGaps(field, period, gaps.by)) if is_time else (gaps,)
     return Rule(f"No {noun} is missing{groups}", measures, judge, (period, *about_groups(by)), by, gaps)

@@ -1,4 +1,4 @@
-"""The operator that holds a figure near what earlier runs saw."""
+"""The operator that compares a figure with its values in earlier runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,43 +73,42 @@ def steady(it: Subject, measure: Figure | None = None, change: Amount | None = N
     kind: Kind = "missing_share" if is_share else "count" if is_count else "magnitude"
 
     def judge(*values: object, past: Sequence[Point] = ()) -> Verdict:
-        seen = _seen(measure, label, *values)
-        if seen.value is None:
-            return seen
-        figure, said = seen.value, f"{label} is {_spelt(seen.value, measure)}"
+        today = _measured(measure, label, *values)
+        if today.value is None:
+            return today
+        figure, found = today.value, f"{label} is {_formatted(today.value, measure)}"
         past = [point for point in past if point.value is not None]
-        sound = [float(point.value or 0) for point in past if not _is_broken(point)]
+        healthy = [float(point.value or 0) for point in past if not _is_broken(point)]
         broken = float(past[-1].value or 0) if past and _is_broken(past[-1]) else None
         # The forecast sees only the days that are still stored, and these may all lie in the outage.
-        if broken is not None and _is_outage(figure, sound, is_share) and _is_outage(broken, sound, is_share):
-            return seen._replace(holds=False, message=f"{said}, so {OUTAGE_GOES_ON}")
+        if broken is not None and _is_outage(figure, healthy, is_share) and _is_outage(broken, healthy, is_share):
+            return today._replace(holds=False, message=f"{found}, so {OUTAGE_GOES_ON}")
         days = _by_day(past, it.now)
         forecast = Forecast(kind, [*days], [*days.values()], change=None if change is None else float(change))
-        usual = forecast.range_on(it.now.date(), seen.rows)
-        is_unmoved = broken is not None and abs(figure - broken) <= reach(broken)
+        usual = forecast.range_on(it.now.date(), today.rows)
+        is_unmoved = broken is not None and abs(figure - broken) <= margin(broken)
         if usual is None:
             if is_unmoved:
-                return seen._replace(holds=False, message=f"{said}, much as it was when this check last broke")
-            so_far = (
-                f"it needs stored runs on {FEWEST_DAYS} days, from a week ago on, and has {counted(len(days), 'day')}"
-            )
-            return seen._replace(message=f"{said}, with too little history to judge: {so_far}")
-        holds, message = usual.holds(figure), f"{said}, with {spelt_range(usual)} expected"
+                return today._replace(holds=False, message=f"{found}, much as it was when this check last broke")
+            needed = f"it needs stored runs on {FEWEST_DAYS} days, from a week ago on"
+            message = f"{found}, with too little history to judge: {needed}, and has {counted(len(days), 'day')}"
+            return today._replace(message=message)
+        holds, message = usual.holds(figure), f"{found}, with {range_text(usual)} expected"
         # The check is no longer broken because the expectation has moved, and not the figure.
         if holds and is_unmoved and len(past) > 1 and _is_broken(past[-2]):
-            before = _last_sound(past, it.now)
-            if before is None or abs(figure - before) > reach(before):
+            before = _last_healthy(past, it.now)
+            if before is None or abs(figure - before) > margin(before):
                 message += f": {NEW_LEVEL}"
-        return seen._replace(holds=holds, message=message)
+        return today._replace(holds=holds, message=message)
 
-    def reach(usual: float) -> float:
+    def margin(usual: float) -> float:
         return float(allowed) * (1 if is_share else abs(usual))
 
-    def spelt_range(found: Range) -> str:
-        low, high = found.usual - reach(found.usual), found.usual + reach(found.usual)
+    def range_text(found: Range) -> str:
+        low, high = found.usual - margin(found.usual), found.usual + margin(found.usual)
         if isclose(found.high, high) and isclose(found.low, max(low, 0) if is_share else low):
-            return f"{_spelt(found.usual, measure)} ± {limit}"
-        return f"{_spelt(found.low, measure)} to {_spelt(found.high, measure)}"
+            return f"{_formatted(found.usual, measure)} ± {limit}"
+        return f"{_formatted(found.low, measure)} to {_formatted(found.high, measure)}"
 
     words = f"{label[0].upper() + label[1:] if isinstance(measure, str) else label} is within {limit} of the usual"
     if change is None:
@@ -122,7 +121,7 @@ def steady(it: Subject, measure: Figure | None = None, change: Amount | None = N
     return RuleWithPast(words, counts, judge, (measure,), limits=limit, counts_arrivals=not is_share)
 
 
-def _seen(measure: str | Expression, label: str, found: object, nulls: object = 0) -> Verdict:
+def _measured(measure: str | Expression, label: str, found: object, nulls: object = 0) -> Verdict:
     """Today's figure in `value`, or the whole verdict if there is none."""
     if found is None:
         return Verdict(None, f"{label} is NULL")
@@ -141,18 +140,18 @@ def _is_broken(point: Point) -> bool:
     return point.status in ("fail", "warn")
 
 
-def _last_sound(past: Sequence[Point], now: datetime) -> float | None:
+def _last_healthy(past: Sequence[Point], now: datetime) -> float | None:
     """The last figure that did not break the check, on this weekday if there is one."""
-    sound = [point for point in past if not _is_broken(point)]
-    alike = [point for point in sound if point.now.weekday() == now.weekday()] or sound
+    healthy = [point for point in past if not _is_broken(point)]
+    alike = [point for point in healthy if point.now.weekday() == now.weekday()] or healthy
     return alike[-1].value if alike else None
 
 
-def _is_outage(figure: float, sound: Sequence[float], is_share: bool) -> bool:
+def _is_outage(figure: float, healthy: Sequence[float], is_share: bool) -> bool:
     """Whether next to nothing is there, going by the runs in which the check did not break."""
     if is_share:
         return figure > 1 - OUTAGE
-    usual = [abs(each) for each in sound if each]
+    usual = [abs(each) for each in healthy if each]
     return not figure or (bool(usual) and abs(figure) < OUTAGE * median(usual))
 
 
@@ -174,7 +173,7 @@ def _by_day(past: Sequence[Point], now: datetime) -> dict[date, float]:
     return {now.date() - timedelta(days): nearest[days][1] for days in ages}
 
 
-def _spelt(figure: float, measure: str | Expression) -> str:
+def _formatted(figure: float, measure: str | Expression) -> str:
     if measure == NULLS:
         return percent(min(max(figure, 0), 1))
     return f"{figure:,.0f}" if measure == ROWS or 1e4 <= abs(figure) < 1e15 else f"{figure:.5g}"

@@ -8,7 +8,7 @@ from meta_qa.measures import Count, Meaning
 from meta_qa.metadata import TEXTS
 from meta_qa.operators.arguments import Text, Whole, WrongArgument, require_bounds
 from meta_qa.operators.definition import operator
-from meta_qa.operators.rules import Rule, Subject, Verdict, row_rule, tally
+from meta_qa.operators.rules import Rule, Subject, every_row_rule, row_rule
 from meta_qa.sql.fields import Field
 from meta_qa.text import wording
 from meta_qa.text.white_space import BLANK
@@ -86,11 +86,7 @@ def not_blank(it: Subject) -> Rule:
     field = _text_column(it)
     is_blank = sql.any_of([sql.is_null(field.sql), it.dialect.matches(field, BLANK)])
     blank = Count(it.dialect.write(is_blank), meaning=Meaning(("blank", field)))
-
-    def judge(rows: int, failed: int) -> Verdict:
-        return tally(rows, failed, "are NULL or blank", noun="row")
-
-    return Rule("Never NULL or blank", (Count(), blank), judge, offending=blank)
+    return every_row_rule("Never NULL or blank", blank, "are NULL or blank")
 
 
 def _text_column(it: Subject, noun: str = "text") -> Field:

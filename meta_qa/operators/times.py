@@ -1,4 +1,4 @@
-"""Operators on time, and the conditions that hold a date or timestamp against a moment."""
+"""Operators on time, and the conditions that compare a date or timestamp with a moment."""
 
 from datetime import date, datetime, time
 
@@ -117,9 +117,9 @@ def fresh(
         except ValueError:
             raise Mistake(f"the newest {on.name} is not a time from the year 1 on.") from None
         old = max(0.0, (it.now - latest).total_seconds() / 3600)
-        spelt = f"{old / 24:,.1f} days" if old >= 48 else f"{old:.1f} hours"
+        shown = f"{old / 24:,.1f} days" if old >= 48 else f"{old:.1f} hours"
         return Verdict(
-            latest >= oldest, f"the newest {on.name} is {spelt} old, with {age} allowed", value=round(old, 3)
+            latest >= oldest, f"the newest {on.name} is {shown} old, with {age} allowed", value=round(old, 3)
         )
 
     words = f"The newest {on.name} is at most {age} old"
