@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from meta_qa.engines import BUCKETS, FILES, Engine
@@ -22,7 +21,7 @@ def _connect(source: Source, access: Access) -> Warehouse:
 
 
 def _claims(source: Source) -> bool:
-    return source.engine in BUCKETS or (bool(source.database) and not source.host and is_data(Path(source.database)))
+    return source.engine in BUCKETS or (bool(source.database) and not source.host and is_data(source.database))
 
 
 ENGINE = Engine(

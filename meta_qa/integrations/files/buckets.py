@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -41,11 +40,10 @@ class Bucket(Storage):
 
     login: str  # how users give their credentials
 
-    def __init__(self, url: str, is_anonymous: bool) -> None:
-        self.scheme, _, rest = url.partition("://")
-        self.name, self.is_anonymous = rest.partition("/")[0], is_anonymous
+    def __init__(self, scheme: str, name: str, is_anonymous: bool) -> None:
+        self.scheme, self.name, self.is_anonymous = scheme, name, is_anonymous
         self._admitted = AdmittedFiles(self)
-        with self.explained(url):
+        with self.explained(f"{scheme}://{name}"):
             self.client = self.connect()
 
     def connect(self) -> Any:
@@ -76,11 +74,10 @@ class Bucket(Storage):
         with self.explained(file.path):
             return bytes(self.client.cat_file(file.path, start=start, end=start + length))
 
-    def on_disk(self, file: Entry, folder: Path) -> Path:
-        copy = Path(mkdtemp(dir=folder), f"copy{''.join(Path(file.name).suffixes[-2:])}")
-        with self.explained(file.path), self.client.open(file.path) as remote, copy.open("wb") as local:
-            while block := remote.read(16 * 1024 * 1024):
-                local.write(block)
+    def on_disk(self, file: Entry, copy: Path) -> Path:
+        copy = Path(f"{copy}{''.join(Path(file.name).suffixes[-2:])}")
+        with self.explained(file.path):
+            self.client.get_file(file.path, str(copy))
         return copy
 
     def attach(self, database: DuckDBPyConnection) -> None:
@@ -201,7 +198,3 @@ class Ranges(AbstractBufferedFile):  # type: ignore[misc]
 
     def _fetch_range(self, start: int, end: int) -> bytes:
         return bytes(self.fs.bucket.read(self.fs.files[self.path], start, min(end, self.size) - start))
-
-
-def open_bucket(url: str, is_anonymous: bool) -> Bucket:
-    return (S3 if url.startswith("s3:") else GoogleStorage)(url, is_anonymous)

@@ -90,7 +90,7 @@ def types_of(shelf: Shelf, columns: Mapping[str, str], cells: Cells, settings: F
         return usual == "text" or (not cells.delimiter and usual not in (*TIME_FORMS, "figure", None))
 
     typings = _formatted(shelf, columns, settings.date_format) if settings.date_format else {}
-    glance = _census(shelf._replace(table=f"(FROM {shelf.table} LIMIT {GLANCE})"), columns)
+    glance = _census(shelf.over(f"FROM {shelf.table} LIMIT {GLANCE}"), columns)
     wanted = {name: cell for name, cell in columns.items() if name not in typings and not is_text(glance[name])}
     census: dict[str, Census] = {}
     for usual in {_usual(glance[name]) for name in wanted}:
@@ -177,7 +177,7 @@ def _are_labels(shelf: Shelf, cell: str, type_name: str, cells: Cells) -> bool:
     """Whether quoted values that differ, such as the versions "1.1" and "1.10", would be one number."""
     if '"' not in cells.first_rows:
         return False
-    [(first,)] = shelf.database.execute(f"SELECT {cell} FROM {shelf.table} WHERE {cell} NOT NULL LIMIT 1").fetchall()
+    [(first,)] = shelf.fetch(f"SELECT {cell} FROM {shelf.table} WHERE {cell} NOT NULL LIMIT 1")
     scale = f"strlen(split_part({cell}, '.', 2))"
     if f'"{first}"' not in cells.first_rows or shelf.totals([f"min({scale}) = max({scale})"])[0]:
         return False
@@ -193,7 +193,7 @@ def _census(shelf: Shelf, columns: Mapping[str, str], likely: str | None = None)
         query = CENSUS.format(
             form=_form("cell", likely), as_float=exact_number("cell", "DOUBLE"), cells=f"{cells} FROM {shelf.table}"
         )
-        for place, form, *tally in shelf.database.execute(query).fetchall():
+        for place, form, *tally in shelf.fetch(query):
             found[names[place]][form] = Tally(*tally)
     return found
 

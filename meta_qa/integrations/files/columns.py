@@ -31,9 +31,7 @@ class Columns:
 
     def __init__(self, shelf: Shelf, cells: Cells, settings: FileSettings) -> None:
         self.cells, self.settings = cells, settings
-        self.stored: dict[str, str] = {
-            row[0]: row[1] for row in shelf.database.execute(f"DESCRIBE {shelf.table}").fetchall()
-        }
+        self.stored = shelf.types()
         texts = [name for name, type_name in self.stored.items() if type_name == "VARCHAR"]
         spellings = ("", *(LIKE_NULLS if settings.null is None else settings.null))
         self.marks = _marks(shelf, texts, spellings) if cells.delimiter else {}
@@ -159,7 +157,7 @@ def _marks(shelf: Shelf, names: list[str], spellings: Sequence[str]) -> dict[str
     cells = f"SELECT unnest([{', '.join(map(quoted, names))}]) AS cell, unnest(range({len(names)})) AS place"
     query = f"SELECT DISTINCT place, cell FROM ({cells} FROM {shelf.table}) WHERE {is_mark}"
     found: dict[str, set[str | None]] = {name: set() for name in names}
-    for place, cell in shelf.database.execute(query).fetchall():
+    for place, cell in shelf.fetch(query):
         found[names[place]].add(cell)
     return found
 

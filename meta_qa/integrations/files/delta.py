@@ -60,7 +60,8 @@ class Snapshot(NamedTuple):
 def read_delta(shelf: Shelf, storage: Storage, root: str) -> ParquetTable:
     log = _snapshot(storage, root)
     pasted = f"SELECT * FROM delta_scan({text(root)}, version => {log.version})"
-    descriptions = {(): log.description, **dict(_comments(log.fields))}
+    descriptions = {path: str(field["metadata"].get("comment") or "") for path, field in _all_fields(log.fields)}
+    descriptions[()] = log.description
     types = {field["name"]: _type(field["type"], is_stored=False) for field in log.fields}
     if not log.files.num_rows:
         nulls = ", ".join(f"NULL::{type_name} AS {quoted(name)}" for name, type_name in types.items())
@@ -69,9 +70,7 @@ def read_delta(shelf: Shelf, storage: Storage, root: str) -> ParquetTable:
     vector = "deletion_vector" if "deletion_vector" in log.files.column_names else "NULL"
     values = "".join(f', "partition".{quoted(name)}::VARCHAR' for name in log.partitions)
     with shelf.holding(log.files) as listed:
-        rows = shelf.database.execute(
-            f"SELECT path, size_bytes, num_records, {vector}{values} FROM {listed}"
-        ).fetchall()
+        rows = shelf.fetch(f"SELECT path, size_bytes, num_records, {vector}{values} FROM {listed}")
     paths, sizes, counts, vectors, *partitions = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
     files = [Entry(inside(root, path), size=size) for path, size in zip(paths, sizes, strict=True)]
     storage.admit(files)
@@ -171,15 +170,11 @@ def _all_fields(fields: Sequence[Json], path: tuple[str, ...] = ()) -> Iterator[
         yield from _all_fields(_fields_in(field["type"]), own)
 
 
-def _comments(fields: Sequence[Json]) -> Iterator[tuple[tuple[str, ...], str]]:
-    return ((path, str(field["metadata"].get("comment") or "")) for path, field in _all_fields(fields))
-
-
 def _require_stored_names(shelf: Shelf, files: Sequence[Entry], fields: Sequence[Json]) -> None:
     """Columns are found by name. Under mapping by id, that is right only if each file pairs names and ids alike."""
     ids = {_name(field, True): field["metadata"]["delta.columnMapping.id"] for _, field in _all_fields(fields)}
     numbers = set(ids.values())
     query = f"SELECT DISTINCT name, field_id FROM parquet_schema({file_list(files)}) WHERE column_id > 0"
-    for name, number in shelf.database.execute(query).fetchall():
+    for name, number in shelf.fetch(query):
         if (name in ids or number in numbers) and ids.get(name) != number:
             raise MetaQaError("it maps columns by id to files that name them otherwise, which is not supported.")

@@ -18,32 +18,33 @@ from meta_qa.sql.fields import Field
 AS_WRITTEN = " (as written)"  # after a column's name, for its text
 
 
-class Reader(NamedTuple):
-    """The SELECTs that give a file's rows. The last two add the text of each column that has another type."""
+class Selects(NamedTuple):
+    """The SELECTs that give a table's rows. Those with text add the text of each column that has another type."""
 
+    own: str  # in this command's DuckDB
+    own_with_text: str
     pasted: str  # in any DuckDB
     pasted_with_text: str
-    with_text: str  # from the cells that this command has read
 
 
 class FileDialect(DuckDBDialect):
     def __init__(self) -> None:
-        self.readers: dict[str, Reader] = {}  # by a table's quoted name
+        self.selects: dict[str, Selects] = {}  # by a table's quoted name
 
     def table(self, table: Table) -> exp.Table:
         return exp.Table(this=sql.quoted(table.name))  # with no schema, so that a WITH can stand for it
 
     def pasteable(self, query: str) -> str:
-        return self._with(query, lambda reader: reader.pasted_with_text if AS_WRITTEN in query else reader.pasted)
+        return self._with(query, lambda each: each.pasted_with_text if AS_WRITTEN in query else each.pasted)
 
     def runnable(self, query: str) -> str:
         """The views show each column once, so a query that reads a column's text needs wider ones."""
-        return self._with(query, lambda reader: reader.with_text) if AS_WRITTEN in query else query
+        return self._with(query, lambda each: each.own_with_text) if AS_WRITTEN in query else query
 
-    def _with(self, query: str, select: Callable[[Reader], str]) -> str:
+    def _with(self, query: str, select: Callable[[Selects], str]) -> str:
         named = [
             f"{name} AS NOT MATERIALIZED ({select(each)})"
-            for name, each in list(self.readers.items())
+            for name, each in list(self.selects.items())
             if f"FROM {name} " in query or f"JOIN {name} " in query
         ]
         return f"WITH {', '.join(named)}\n{query}" if named else query

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from meta_qa.config.outputs import note_folder
 from meta_qa.errors import MetaQaError
-from meta_qa.integrations.files.names import WORKBOOKS, format_of, plain_name
+from meta_qa.grouping import group_by
+from meta_qa.integrations.files.names import format_of, is_workbook, split_ending
 from meta_qa.integrations.files.storage import Entry, Storage, is_hidden
 
 DELTA_LOG = "_delta_log"
@@ -45,9 +45,9 @@ def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Locati
     if root is None:
         raise MetaQaError(f'there is no file "{path}".')
     if not root.is_folder:
-        if Path(path).suffix.lower() in WORKBOOKS:
+        if is_workbook(path):
             raise MetaQaError(f'{path} is a spreadsheet, which is not read. Save each sheet as "CSV UTF-8".')
-        if format_of(Path(path)) is None:
+        if not format_of(path):
             raise MetaQaError(f"{path} is no folder, and no .csv, .tsv, .parquet, .jsonl or .ndjson file.")
         return [_file(root)], True
     entries = storage.entries(path)
@@ -65,9 +65,8 @@ def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Locati
     # Beside data files on disk, a subfolder that cannot be listed is as a rule someone else's.
     skips_unlisted = bool(files) and "://" not in path
     if tables := files + [table for table in found if table and not (skips_unlisted and table.format == "unlisted")]:
-        return sorted(tables, key=lambda table: table.entry), False
-    has_workbook = any(Path(entry.name).suffix.lower() in WORKBOOKS for entry in entries)
-    hint = ' Save each sheet of its spreadsheets as "CSV UTF-8".' * has_workbook
+        return list(_one_of_each_name(tables)), False
+    hint = ' Save each sheet of its spreadsheets as "CSV UTF-8".' * any(is_workbook(each.name) for each in entries)
     if not hint and any(entry.is_folder and not is_hidden(entry.name) for entry in entries):
         hint = " No folder directly in it is a Delta table or a table of Parquet parts."
     raise MetaQaError(f"the folder {path} holds no .csv, .tsv, .parquet, .jsonl or .ndjson file.{hint}")
@@ -76,10 +75,11 @@ def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Locati
 def list_parts(storage: Storage, table: Location) -> list[Entry]:
     """The parts of a table. A file that may hold its rows and cannot be taken as a part is an error."""
     root, parts = storage.absolute(table.entry.path), []
-    for entry in storage.walk(root):
-        *folders, name = names = entry.path[len(root) + 1 :].split("/")
-        if kind := _format_with_log(names):
-            raise MetaQaError(f"it holds files of {kind}, in which not every file or row counts.")
+    found = {entry: entry.path[len(root) + 1 :].split("/") for entry in storage.walk(root)}
+    if kind := _format_with_log({name for names in found.values() for name in names}):
+        raise MetaQaError(f"it holds files of {kind}, in which not every file or row counts.")
+    for entry, names in found.items():
+        *folders, name = names
         is_parquet = _is_parquet(name) or ("." not in name and bool(folders) and all(map(_is_inner, folders)))
         if any(map(is_hidden, names)) or not (is_parquet or (folders and _is_inner(folders[0]))):
             continue
@@ -96,8 +96,16 @@ def list_parts(storage: Storage, table: Location) -> list[Entry]:
     return parts
 
 
+def _one_of_each_name(tables: list[Location]) -> Iterator[Location]:
+    for first, *others in group_by(
+        sorted(tables, key=lambda each: each.entry), lambda each: each.name.lower()
+    ).values():
+        clash = others and f"{first.entry.name} and {others[0].entry.name} would be one table. Rename one of them."
+        yield first._replace(fault=clash or first.fault)
+
+
 def _file(entry: Entry) -> Location:
-    return Location(plain_name(Path(entry.name)).stem, entry, format_of(Path(entry.name)) or "")
+    return Location(split_ending(entry.name)[0], entry, format_of(entry.name))
 
 
 def _table_name(folder: str) -> str:
@@ -109,12 +117,11 @@ def _table_name(folder: str) -> str:
 
 def _is_data(name: str) -> bool:
     """In a folder a .json file is as a rule a report or a setting, and ~$ marks Excel's lock on a file."""
-    is_known = format_of(Path(name)) is not None and plain_name(Path(name)).suffix.lower() != ".json"
-    return is_known and not name.startswith((".", "~$"))
+    return bool(format_of(name)) and split_ending(name)[1] != ".json" and not name.startswith((".", "~$"))
 
 
 def _is_parquet(name: str) -> bool:
-    return format_of(Path(name)) == "parquet" or ("." not in name and bool(_PART.fullmatch(name)))
+    return format_of(name) == "parquet" or ("." not in name and bool(_PART.fullmatch(name)))
 
 
 def _is_inner(folder: str) -> bool:
@@ -148,7 +155,7 @@ def _is_one_table(entries: Sequence[Entry]) -> bool:
 def _subfolder(storage: Storage, folder: Entry) -> Location | None:
     """The table that a folder in the source is, if it is one."""
     name = _table_name(folder.path)
-    if format_of(Path(folder.name)) not in (None, "parquet"):
+    if format_of(folder.name) in ("csv", "json"):
         fault = "it is not a file. To scan a folder's files, name that folder as the source."
         return _file(folder)._replace(format="parts", fault=fault) if _is_data(folder.name) else None
     try:
@@ -177,9 +184,8 @@ def _with_log(storage: Storage, folder: Entry, entries: Sequence[Entry]) -> Loca
     return Location(_table_name(folder.path), folder, "parts", fault=fault)
 
 
-def _format_with_log(names: Iterable[str]) -> str:
-    found = (kind for name in names for kind, mark in _FORMATS_WITH_LOGS.items() if re.fullmatch(mark, name))
-    return next(found, "")
+def _format_with_log(names: Collection[str]) -> str:
+    return next((kind for kind, mark in _FORMATS_WITH_LOGS.items() if any(map(re.compile(mark).fullmatch, names))), "")
 
 
 def _refuse_piece_of_table(storage: Storage, path: str) -> None:

@@ -25,12 +25,12 @@ def check_footer(shelf: Shelf, select: str, columns: Sequence[Column], rows: int
     cells = ", ".join(f"{quoted(column.name)}::VARCHAR" for column in columns)
     start, hides_rowid = max(0, rows - LAST_ROWS), any(column.name.lower() == "rowid" for column in columns)
     tail = f"FROM {shelf.table} {'OFFSET' if hides_rowid else 'WHERE rowid >='} {start}"  # OFFSET reads every row
-    last = shelf.database.execute(f"SELECT {cells} FROM ({select} FROM ({tail}))").fetchall()
+    last = shelf.fetch(f"SELECT {cells} FROM ({select} FROM ({tail}))")
     numbers = {place: quoted(column.name) for place, column in enumerate(columns) if column.kind in NUMBERS}
 
     def holds_sum(row: Row, above: int) -> bool:
         """Whether the row has the sum of a column, less that column's last rows from number `above` on."""
-        totals = shelf._replace(table=f"({select} FROM {shelf.table})").totals(
+        totals = shelf.over(f"{select} FROM {shelf.table}").totals(
             [f"coalesce(sum({name}::DOUBLE), 0)" for name in numbers.values()]
         )
         below = (sum(float(each[place] or 0) for each in last[above:]) for place in numbers)

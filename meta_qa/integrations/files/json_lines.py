@@ -32,18 +32,16 @@ def read_json(shelf: Shelf, path: Path, settings: FileSettings) -> Cells:
     exact_line = _rewritten(line, f"regexp_full_match(qa_token, '{LONG_NUMBER}')", """'"' || qa_token || '"'""")
     is_rounded = f"strlen(qa_n) > 19 AND '.' NOT IN qa_n OR {exact_number('qa_n', 'DOUBLE')} IS NULL"
     has_rounded = rf"list_bool_or([{is_rounded} FOR qa_n IN regexp_extract_all(line, '[:,[]\s*({LONG_NUMBER})', 1)])"
-    lines = shelf._replace(table=f"({_lines(readable, line)})")
+    lines = shelf.over(_lines(readable, line))
     with explained():
-        totals: tuple[Any, ...] = lines.totals(
-            ["json_group_structure(line)", f"bool_or({NO_RECORD})", f"bool_or({has_rounded})"]
-        )
+        totals = lines.totals(["json_group_structure(line)", f"bool_or({NO_RECORD})", f"bool_or({has_rounded})"])
         shape, has_stray, has_long = json.loads(totals[0] or "null"), *totals[1:]
         if has_stray:
             raise MetaQaError(f"row {lines.first_row(NO_RECORD):,} is not a JSON object, or has a key twice.")
         if not isinstance(shape, dict):
             raise MetaQaError("it is empty, with not even a key.")
         if has_long and ('"DOUBLE"' in totals[0] or '"JSON"' in totals[0]):
-            lines, line = shelf._replace(table=f"({_lines(readable, exact_line)})"), exact_line
+            lines, line = shelf.over(_lines(readable, exact_line)), exact_line
         fields = _storable(shape, "$", lines, has_long)
         records = f"SELECT unnest(json_transform(line, {text(json.dumps(fields))}))"
         shelf.keep(f"{records} FROM {lines.table}")
@@ -68,7 +66,7 @@ def _storable(shape: Any, path: str, lines: Shelf, has_long: bool) -> Any:
     if isinstance(shape, list):
         return [_storable(part, f"{path}[*]", lines, has_long) for part in shape]
     found = f"json_extract_string(line, {text(path)})"
-    values = lines._replace(table=f"(SELECT {f'unnest({found})' if '[*]' in path else found} AS v FROM {lines.table})")
+    values = lines.over(f"SELECT {f'unnest({found})' if '[*]' in path else found} AS v FROM {lines.table}")
     if shape == "JSON" and not values.first_row("v <> '{}'"):  # DuckDB has one shape for mixed types and empty objects
         return "MAP(VARCHAR, VARCHAR)"
     return (number_type(values, "v") or "VARCHAR") if shape == "DOUBLE" and has_long else TYPES.get(shape, shape)

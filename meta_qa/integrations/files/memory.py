@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from duckdb import DuckDBPyConnection
+
+from meta_qa.integrations.files.names import is_gzipped
 
 LEAST, PER_THREAD = 600_000_000, 150_000_000  # bytes. Each thread needs buffers of its own
 TEXT_THREADS = LEAST // PER_THREAD
+LARGE_TEXT, GZIP_RATIO = 32 * 1024 * 1024, 50
 
 
 class MemoryLimit:
@@ -15,9 +20,9 @@ class MemoryLimit:
         self.database, self.is_lifted = database, False
         self._set("current_setting('threads')")
 
-    def tighten(self) -> None:
-        """Keep to the least limit, for the rest of the command. A large text file would fill any that it is given."""
-        if not self.is_lifted:
+    def fit_text(self, path: Path) -> None:
+        """A large text file would fill any limit, so from then on the command keeps to the least."""
+        if path.stat().st_size * (GZIP_RATIO if is_gzipped(path) else 1) > LARGE_TEXT and not self.is_lifted:
             self._set(f"least(current_setting('threads'), {TEXT_THREADS})")
 
     def lift(self) -> None:

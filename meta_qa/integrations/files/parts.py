@@ -6,7 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import duckdb
@@ -63,7 +63,7 @@ def partition_column(values: Sequence[str | None], type_name: str) -> str:
 
 def read_file(shelf: Shelf, path: str) -> ParquetTable:
     select = f"SELECT * FROM read_parquet({text(glob.escape(path))}, hive_partitioning = false)"
-    return ParquetTable(select, select, shelf._replace(table=f"({select})").totals(["count(*)"])[0])
+    return ParquetTable(select, select, shelf.over(select).totals(["count(*)"])[0])
 
 
 def read_parts(shelf: Shelf, root: str, parts: Sequence[Entry]) -> ParquetTable:
@@ -98,7 +98,7 @@ def _footers(shelf: Shelf, parts: Sequence[Entry], names: Sequence[str]) -> tupl
         f" FROM parquet_full_metadata({file_list(parts)}) GROUP BY ALL ORDER BY part"
     )
     try:
-        found = shelf.database.execute(query).fetchall()
+        found = shelf.fetch(query)
     except duckdb.InvalidInputException as error:
         if bad := [name for part, name in zip(parts, names, strict=True) if f"{part.path}'" in str(error)]:
             raise MetaQaError(f"its part {bad[0]} is empty, cut short or not Parquet.") from None
@@ -143,14 +143,14 @@ def _common_type(shelf: Shelf, types: Sequence[str]) -> str:
         return types[0]
     try:
         union = " UNION ALL ".join(f"SELECT NULL::{each}" for each in types)
-        common: str = shelf.database.execute(f"DESCRIBE {union}").fetchall()[0][1]
+        [common] = shelf.over(union).types().values()
     except duckdb.BinderException:
         return ""
     return common if all(_holds(duckdb.sqltype(common), duckdb.sqltype(each)) for each in types) else ""
 
 
-def _holds(wide: duckdb.sqltypes.DuckDBPyType, narrow: duckdb.sqltypes.DuckDBPyType) -> bool:
-    """Whether a value keeps its meaning in the wider type. DuckDB alone would also turn numbers into text."""
+def _holds(wide: Any, narrow: Any) -> bool:
+    """Whether a value keeps its meaning in the wider of two DuckDB types. DuckDB alone would turn numbers into text."""
     if wide == narrow or narrow.id == "null":
         return True
     if {wide.id, narrow.id} & {"list", "struct", "map"}:
@@ -182,6 +182,6 @@ def _partition_type(shelf: Shelf, values: Sequence[str | None]) -> str:
     distinct = sorted({value for value in values if value is not None})
     for type_name, form in PARTITION_TYPES.items():
         if distinct and all(re.fullmatch(form, value, re.ASCII) for value in distinct):
-            cells = shelf._replace(table=f"(SELECT unnest([{', '.join(map(text, distinct))}]) AS cell)")
+            cells = shelf.over(f"SELECT unnest([{', '.join(map(text, distinct))}]) AS cell")
             return type_name if cells.first_row(f"try_cast(cell AS {type_name}) IS NULL") is None else "VARCHAR"
     return "VARCHAR"

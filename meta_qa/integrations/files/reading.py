@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from meta_qa.errors import MetaQaError
-from meta_qa.integrations.files.names import plain_name
+from meta_qa.integrations.files.names import is_gzipped
 
 
 def hint(setting: str, value: object) -> str:
@@ -72,6 +72,16 @@ class Shelf(NamedTuple):
     def file(self, suffix: str) -> Path:
         return self.folder / f"{self.table}{suffix}"
 
+    def over(self, select: str) -> Shelf:
+        """The same place, with the rows of a SELECT as its table."""
+        return self._replace(table=f"({select})")
+
+    def fetch(self, query: str) -> list[tuple[Any, ...]]:
+        return self.database.execute(query).fetchall()
+
+    def types(self) -> dict[str, str]:
+        return {name: type_name for name, type_name, *_ in self.fetch(f"DESCRIBE FROM {self.table}")}
+
     def keep(self, select: str) -> None:
         self.database.execute(f"CREATE OR REPLACE TABLE {self.table} AS {select}")
 
@@ -87,12 +97,11 @@ class Shelf(NamedTuple):
     def first_row(self, condition: str) -> int | None:
         """The number of the first row that meets the condition, counted from 1."""
         numbered = f"SELECT row_number() OVER () AS place, {condition} AS found FROM {self.table}"
-        rows = self.database.execute(f"SELECT place FROM ({numbered}) WHERE found LIMIT 1").fetchall()
+        rows = self.fetch(f"SELECT place FROM ({numbered}) WHERE found LIMIT 1")
         return rows[0][0] if rows else None
 
-    def totals(self, aggregates: list[str]) -> tuple[int, ...]:
-        query = f"SELECT {', '.join(aggregates)} FROM {self.table}"
-        return self.database.execute(query).fetchall()[0] if aggregates else ()
+    def totals(self, aggregates: list[str]) -> tuple[Any, ...]:
+        return self.fetch(f"SELECT {', '.join(aggregates)} FROM {self.table}")[0] if aggregates else ()
 
 
 class Cells(NamedTuple):
@@ -117,7 +126,7 @@ def text(value: str) -> str:
 def file_argument(path: Path) -> str:
     """Just this file, though its name may hold * or [, and with no column added for a folder such as day=1."""
     argument = f"{text(glob.escape(str(path.absolute())))}, hive_partitioning = false"
-    return argument + ", compression = 'gzip'" * (path != plain_name(path))
+    return argument + ", compression = 'gzip'" * is_gzipped(path)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typing import NamedTuple, TextIO, cast
 
 from meta_qa.config.file_settings import FileSettings
 from meta_qa.errors import MetaQaError
-from meta_qa.integrations.files.names import plain_name
+from meta_qa.integrations.files.names import is_gzipped, split_ending
 from meta_qa.integrations.files.reading import (
     FOOTER_ROWS,
     LONGEST_ROW,
@@ -62,7 +62,7 @@ def read_header(path: Path, settings: FileSettings) -> Header:
         raise MetaQaError(_undecoded(settings))
     quote = '"' if settings.quote is None else settings.quote
     stated = settings.delimiter or [line[4] for line in above if line.startswith("sep=")]
-    is_tsv = not stated and plain_name(path).suffix.lower() == ".tsv"
+    is_tsv = not stated and split_ending(path)[1] == ".tsv"
     choices = stated or ("\t" if is_tsv and "\t" in lines[0] else DELIMITERS)
     splits = {each: _first_records(lines, each, quote) for each in choices if each != quote}
     delimiter = max(splits, key=lambda each: _fit(splits[each]))
@@ -182,7 +182,7 @@ def _undecoded(settings: FileSettings) -> str:
 
 @contextmanager
 def _opened(path: Path, settings: FileSettings) -> Iterator[TextIO]:
-    opener = gzip.open if path != plain_name(path) else open
+    opener = gzip.open if is_gzipped(path) else open
     try:
         with opener(path, "rt", encoding="utf-8-sig" if is_utf8(settings) else settings.encoding, newline="") as file:
             yield cast("TextIO", file)

@@ -57,8 +57,8 @@ class Storage:
             opened.seek(start)
             return opened.read(length)
 
-    def on_disk(self, file: Entry, folder: Path) -> Path:
-        """The file itself, or a copy of it in `folder` if it is kept elsewhere."""
+    def on_disk(self, file: Entry, copy: Path) -> Path:
+        """The file itself, or if it is kept elsewhere a copy, whose name is `copy` with the file's ending."""
         if not os.path.isfile(file.path):
             raise MetaQaError("it is not a file.")
         return Path(file.path)

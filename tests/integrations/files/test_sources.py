@@ -11,7 +11,7 @@ import pytest
 
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
-from meta_qa.integrations.files import warehouse as files
+from meta_qa.integrations.files import tables as files
 from meta_qa.warehouse import Access
 from tests.warehouses import meta_qa, scanned
 
@@ -187,7 +187,7 @@ def test_in_a_folder_a_bad_file_costs_only_its_own_checks():
 
 def test_each_selected_file_is_read_once_and_no_other(monkeypatch):
     read = []
-    monkeypatch.setitem(files.READERS, "csv", lambda *given: read.append(given[1].stem) or files.read_csv(*given))
+    monkeypatch.setitem(files.TEXT_READERS, "csv", lambda *given: read.append(given[1].stem) or files.read_csv(*given))
     saved("data/a.csv", CLEAN), saved("data/b.csv", CLEAN)
     checks = {"description": "@assert=[not_duplicates(id, day)]", "columns": {"name": "@assert=[not_null]"}}
     status, _ = scan("data", {"a": checks}, "--table", "a", "--samples", 1)
