@@ -21,9 +21,10 @@ KEY, ROW, FIRM, IDENTITY = Sql("qa_key"), Sql("qa_row"), Sql("qa_firm"), Sql("qa
 # Primes, so that neither has a bearing on the bucket. With 1,009 packs, one stays under Redshift's 64 KB.
 PACKS, SHARD_PRIME = 1009, 1_000_000_007
 ROWS_OF_A_KEY = 20  # fetched for a sample, should the key be repeated
-# An integer key below 2^38 needs no digest. Its hash is 2^62, which no SHA-256 of ours reaches, plus the key, with 24
-# bits below it that a multiplication has mixed. No two such keys share a hash, and any series of them spreads evenly.
-NUMBER_BITS, MIXED_BITS, MIX_FACTOR, MIX_PRIME = 38, 24, 10_368_889, 2**24 - 3
+# A key of one integer below 2^38, or of two with the second below MIX_PRIME, needs no digest. Its hash is 2^62, which
+# no SHA-256 of ours reaches, plus the first integer, with 24 bits below it in which multiplications have mixed both.
+# No two such keys share a hash, and any series of them spreads evenly.
+NUMBER_BITS, MIXED_BITS, MIX_FACTORS, MIX_PRIME = 38, 24, (10_368_889, 6_949_351), 2**24 - 3
 
 
 class Buckets(NamedTuple):
@@ -50,9 +51,12 @@ class RowQueries:
         self.loose = [value for value in values if value.is_loose]
         self.key_hash, self.row_hash = self._hash(keys), self._hash([*keys, *values])
         if is_numbered:
-            key = self.write(sql.cast(keys[0].field.sql, side.warehouse.dialect.integer_type))
-            fits = exp.Between(this=keys[0].field.sql, low=sql.integer(0), high=sql.integer(2**NUMBER_BITS - 1))
-            self.key_hash = self.write(sql.choice((fits, _number_hash(key)), otherwise=self.key_hash))
+            numbers = [self.write(sql.cast(key.field.sql, side.warehouse.dialect.integer_type)) for key in keys]
+            fits = sql.all_of(
+                exp.Between(this=key.field.sql, low=sql.integer(0), high=sql.integer(limit - 1))
+                for key, limit in zip(keys, (2**NUMBER_BITS, MIX_PRIME), strict=False)
+            )
+            self.key_hash = self.write(sql.choice((fits, _integer_hash(numbers)), otherwise=self.key_hash))
 
     def _hash(self, values: Sequence[Value]) -> Sql:
         return self.write(self.canonical.as_integer(self.write(self.canonical.digest(values))))
@@ -133,15 +137,15 @@ class RowQueries:
 
 
 def has_integer_key(side: Side, keys: Sequence[Value]) -> bool:
-    """Whether the key is one column that holds only integers, and is compared as it is."""
-    key, *others = keys
-    is_integer = key.reading is key.field.kind is Kind.INTEGER and not key.field.is_array
-    return is_integer and not others and _stays_unique(key) and side.canonical.enforces_types
+    """Whether the key is one or two columns that hold only integers, and are compared as they are."""
+    are_integers = all(key.reading is key.field.kind is Kind.INTEGER and not key.field.is_array for key in keys)
+    return are_integers and 1 <= len(keys) <= len(MIX_FACTORS) and side.canonical.enforces_types
 
 
-def _number_hash(number: Sql) -> Tree:
-    mixed = _remainder(operation(exp.Mul, number, MIX_FACTOR), MIX_PRIME)
-    return operation(exp.Add, 2 ** (NUMBER_BITS + MIXED_BITS), operation(exp.Mul, number, 2**MIXED_BITS), mixed)
+def _integer_hash(numbers: Sequence[Sql]) -> Tree:
+    terms = (operation(exp.Mul, number, factor) for number, factor in zip(numbers, MIX_FACTORS, strict=False))
+    mixed = _remainder(operation(exp.Add, *terms), MIX_PRIME)
+    return operation(exp.Add, 2 ** (NUMBER_BITS + MIXED_BITS), operation(exp.Mul, numbers[0], 2**MIXED_BITS), mixed)
 
 
 def _grouped(select: exp.Select, columns: int) -> exp.Select:

@@ -27,6 +27,7 @@ JSON = Kind.OPAQUE  # as a reading: JSON text, of which each engine has its own 
 HEX_DIGITS = 15  # of a SHA-256, so that the hash fits a signed 64-bit integer
 UUID_BYTES = 16
 LEAST_REAL, MOST_REAL = 2.0**-149, 2.0**128 - 2.0**104
+SHORT = frozenset({*NUMBERS, *TIMES, Kind.BOOLEAN, Kind.UUID})  # no collation or limit of length merges their texts
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 FLOAT_SHIFT, MANTISSA_BITS = 10, 52  # a float from 2^-10 to 2^52 is written the quick way: see `float_text`
 # In joined text, the character after each "|" says what it stands for: the end of a value, NULL, or a "|" in the value.
@@ -258,10 +259,10 @@ class Canonical:
 
     def distinct(self, values: Sequence[Value]) -> Tree:
         """Something that tells rows apart by these values within this engine, for COUNT(DISTINCT)."""
-        if self.trusts_keys:
-            return self.identity(values)
         first, *others = values
-        if others or first.element or first.reading not in (Kind.INTEGER, Kind.TEXT):
+        if self.trusts_keys and any(each.reading not in SHORT or each.element for each in values):
+            return self.identity(values)
+        if self.trusts_keys or others or first.element or first.reading not in (Kind.INTEGER, Kind.TEXT):
             return self.joined(values)
         return first.field.sql if first.reading is Kind.INTEGER else self.canonical(first)
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.integrations.canonical.standard import Canonical, Value
 from meta_qa.metadata import Kind
-from meta_qa.sql import Part, Sql, Tree
+from meta_qa.sql import Part, Sql, Tree, choice, operation
 from meta_qa.sql.fields import Field
+
+LAYOUTS = {Kind.DATE: "9999-99-99", Kind.TIMESTAMP: "9999-99-99 99:99:99"}
 
 
 class SQLiteCanonical(Canonical):
@@ -28,7 +32,17 @@ class SQLiteCanonical(Canonical):
         if field.kind is Kind.TEXT:
             return self.text(field)
         reading = Kind.FLOAT if field.kind is Kind.FLOAT else value.reading
-        return sql.call("qa_canonical", field.sql, sql.text(reading))
+        # A call to Python is costly, so an integer, or a time in the usual layout, is taken as it is.
+        stored_as = sql.call("typeof", field.sql)
+        is_plain = operation(exp.EQ, stored_as, sql.text("integer"))
+        if layout := LAYOUTS.get(reading):
+            matches = sql.call("glob", sql.text(layout.replace("9", "[0-9]")), field.sql)
+            is_plain = sql.all_of([operation(exp.EQ, stored_as, sql.text("text")), matches])
+        in_python = sql.call("qa_canonical", field.sql, sql.text(reading))
+        return choice((is_plain, self.as_text(field.sql)), otherwise=in_python)
+
+    def distinct(self, values: Sequence[Value]) -> Tree:
+        return operation(exp.Collate, self.joined(values), exp.Var(this="BINARY"))
 
     def sha256(self, text: Part) -> Tree:
         return sql.call("qa_sha256", text)

@@ -41,7 +41,8 @@ def _canonical(value: Any, reading: str) -> str | None:
     if isinstance(value, float) and isinf(value):
         return "Infinity" if value > 0 else "-Infinity"
     if reading != "float" or (value == int(value) and abs(value) < 2**63):
-        return _without_zeros(f"{Decimal(str(value)):f}" if value else "0")
+        digits = str(value or 0)
+        return _without_zeros(f"{Decimal(digits):f}" if "e" in digits else digits)
     if 2.0**-FLOAT_SHIFT <= abs(value) <= 2**MANTISSA_BITS:
         whole = floor(scaled := ldexp(value, FLOAT_SHIFT))
         return f"{whole}f{int(ldexp(scaled - whole, MANTISSA_BITS))}"

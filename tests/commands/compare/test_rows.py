@@ -292,6 +292,16 @@ def test_integer_keys_of_any_size_are_matched_between_engines(pg, duck):
     assert [sample["id"] for sample in results.one("changed")["samples"]] == keys
 
 
+def test_keys_of_two_integers_of_any_size_are_matched_between_engines(pg, duck):
+    numbers = [None, -1, 0, 1, 2, 2**24 - 4, 2**24 - 3, 2**24 - 2, 2**38 - 1, 2**38, 2**63 - 1]
+    keys = [(first, second) for first in numbers for second in numbers]
+    shape = {"a": "int", "b": "int", "v": "int"}
+    store(pg, "t", shape, [(*key, 0) for key in keys[:100:2] + keys[100:]])
+    store(duck, "t", shape, [(*key, 1) for key in keys[1:100:2] + keys[100:]])
+    failed = compared("rows", pg.source, duck.source, "--primary-keys", "a,b")[1].failed
+    assert failed == counts(50, 50, 21, null_keys=22)
+
+
 def test_shards_add_up_to_the_whole(pg, duck):
     pg.run("CREATE TABLE qa.t AS SELECT i AS id, 0 AS v FROM generate_series(1, 900) AS s(i)")
     duck.run("CREATE TABLE qa.t AS SELECT i AS id, (i % 9 = 0)::INT AS v FROM generate_series(10, 920) AS s(i)")
