@@ -80,10 +80,10 @@ def dry_run(kind: str, source: SourceName, target: SourceName, **flags: Any) -> 
         problems = [step for step in steps if isinstance(step, Result)]
         for task in (step for step in steps if isinstance(step, Task)):
             try:
-                for side, query in zip(task.pair.sides, task.comparison.queries(opened.prepared(task)), strict=False):
+                for side, query in zip(task.pair.sides, opened.plan(task).first_queries(), strict=False):
                     queries.append(FirstQuery(side.role, side.name, query, side.warehouse.cost(query)))
             except MetaQaError as error:
-                problems += task.comparison.failure(task.pair, str(error))[:1]
+                problems += task.errors(str(error))[:1]
     return queries, problems
 
 

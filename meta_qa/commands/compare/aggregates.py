@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import MAX_PREC, Context, Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -13,6 +13,7 @@ from sqlglot import exp
 from meta_qa import sql
 from meta_qa.commands.compare.matching import ColumnPair
 from meta_qa.integrations.canonical.standard import Canonical, Value
+from meta_qa.measures import Aggregate, Count, Filled, Measure
 from meta_qa.metadata import NUMBERS, TEXTS, TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree, operation
 
@@ -49,44 +50,12 @@ class Statistic:
         values = self.match or ()
         return any(value.field.kind is Kind.FLOAT and not value.field.is_array for value in values)
 
-    def needs(self, canonical: Canonical, index: int) -> dict[str, Tree]:
-        """The aggregates to measure on one side, by name. `index` is 0 for the source and 1 for the target."""
-        if self.match is None:
-            return {"count": sql.count()}
-        value = self.match[index]
-        if self.function == "count":
-            present = sql.call("NULLIF", canonical.amount(value), sql.integer(0)) if value.null_is_empty else None
-            return {"count": sql.count(present or value.field.sql)}
-        return self._measures(canonical, value)
-
-    def _measures(self, canonical: Canonical, value: Value) -> dict[str, Tree]:
-        field, amount = value.field, canonical.write(canonical.amount(value))
-        kind = Kind.INTEGER if field.is_array else field.kind
-        needs = {}
-        # Engines disagree on what NaN does to an aggregate, so it is counted apart.
-        if kind in NUMBERS and not field.is_array and (nan := canonical.is_nan(field)):
-            is_nan = canonical.write(nan)
-            needs["nans"] = sql.count(sql.only_if(is_nan, sql.integer(1)))
-            amount = canonical.write(sql.only_if(sql.negated(is_nan), amount))
-        for name in INFINITIES if kind in TIMES and canonical.skips_infinite_times else ():
-            needs[name] = sql.count(sql.only_if(operation(exp.EQ, field.sql, sql.text(name)), sql.integer(1)))
-        if self.function in ("min", "max"):
-            return needs | {"value": sql.call(self.function.upper(), amount)}
-        if self.function != "sum" or kind is Kind.FLOAT:  # an exact sum has no use for it
-            needs["count"] = sql.count(amount)
-        if self.function == "std":
-            double = canonical.write(sql.cast(amount, canonical.dialect.double_type))
-            is_finite = operation(exp.LT, sql.call("ABS", double), canonical.constant("Infinity"))
-            needs["value"] = canonical.deviation(sql.only_if(is_finite if canonical.has_nan else None, double))
-            return needs | {"size": sql.call("MAX", sql.call("ABS", double))}
-        if kind is Kind.FLOAT:
-            return needs | _float_sums(canonical, amount)
-        return needs | {
-            "value": canonical.total(amount, field if field.kind in NUMBERS and not field.is_array else None)
-        }
+    def measures(self, canonical: Canonical, index: int) -> Mapping[str, Measure]:
+        """What to measure on one side, by name. `index` is 0 for the source and 1 for the target."""
+        return _measures(self.function, self.match[index], canonical) if self.match else {"count": Count()}
 
     def figure(self, found: Mapping[str, Any]) -> Figure:
-        """The statistic's value on one side, from the values of the aggregates that `needs` named."""
+        """The statistic's value on one side, from the values of the aggregates that `measures` named."""
         if self.function == "count":
             return Figure(Decimal(found["count"]))
         if found.get("nans"):
@@ -130,6 +99,42 @@ class Statistic:
             extreme = (min if self.function == "min" else max)(infinities + finite)
             return extreme if extreme.is_infinite() else None
         return NAN if self.function == "std" or len(infinities) > 1 else infinities[0]
+
+
+@lru_cache(maxsize=8192)
+def _measures(function: str, value: Value, canonical: Canonical) -> Mapping[str, Measure]:
+    if function != "count":
+        trees = _aggregates(function, value, canonical)
+    elif value.null_is_empty:
+        trees = {"count": sql.count(sql.call("NULLIF", canonical.amount(value), sql.integer(0)))}
+    else:
+        return {"count": Filled(value.field)}
+    return {name: Aggregate(canonical.write(tree), tree) for name, tree in trees.items()}
+
+
+def _aggregates(function: str, value: Value, canonical: Canonical) -> dict[str, Tree]:
+    field, amount = value.field, canonical.write(canonical.amount(value))
+    kind = Kind.INTEGER if field.is_array else field.kind
+    needs = {}
+    # Engines disagree on what NaN does to an aggregate, so it is counted apart.
+    if kind in NUMBERS and not field.is_array and (nan := canonical.is_nan(field)):
+        is_nan = canonical.write(nan)
+        needs["nans"] = sql.count(sql.only_if(is_nan, sql.integer(1)))
+        amount = canonical.write(sql.only_if(sql.negated(is_nan), amount))
+    for name in INFINITIES if kind in TIMES and canonical.skips_infinite_times else ():
+        needs[name] = sql.count(sql.only_if(operation(exp.EQ, field.sql, sql.text(name)), sql.integer(1)))
+    if function in ("min", "max"):
+        return needs | {"value": sql.call(function.upper(), amount)}
+    if function != "sum" or kind is Kind.FLOAT:  # an exact sum has no use for it
+        needs["count"] = sql.count(amount)
+    if function == "std":
+        double = canonical.write(sql.cast(amount, canonical.dialect.double_type))
+        is_finite = operation(exp.LT, sql.call("ABS", double), canonical.constant("Infinity"))
+        needs["value"] = canonical.deviation(sql.only_if(is_finite if canonical.has_nan else None, double))
+        return needs | {"size": sql.call("MAX", sql.call("ABS", double))}
+    if kind is Kind.FLOAT:
+        return needs | _float_sums(canonical, amount)
+    return needs | {"value": canonical.total(amount, field if field.kind in NUMBERS and not field.is_array else None)}
 
 
 def _float_sums(canonical: Canonical, amount: Sql) -> dict[str, Tree]:

@@ -1,10 +1,11 @@
-"""`compare columns`: counts and other aggregates, measured as a scan measures, by one query a side."""
+"""`compare columns`: counts and other aggregates, measured as a scan measures."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from math import isfinite
 from typing import Any, ClassVar
 
@@ -23,12 +24,11 @@ from meta_qa.commands.compare.matching import (
 )
 from meta_qa.commands.compare.row_queries import shown_in_group
 from meta_qa.commands.compare.row_samples import sorted_samples
-from meta_qa.commands.compare.sides import ROLES, Side, TablePair, first_failure
+from meta_qa.commands.compare.sides import ROLES, Measured, PairPlan, Side, TablePair, first_failure
 from meta_qa.dialect import Dialect
 from meta_qa.errors import MetaQaError, Mistake
 from meta_qa.execution.planner import Failure
 from meta_qa.execution.samples import plain
-from meta_qa.execution.selects import too_many_groups
 from meta_qa.measures import Aggregate, BySql, Grouped, Measure
 from meta_qa.metadata import TEXTS, TIMES, Kind
 from meta_qa.results import Result, Status
@@ -36,10 +36,10 @@ from meta_qa.sql import Tree
 from meta_qa.text.wording import counted, listed, number, percent
 
 MOST_CELLS = 500_000  # groups times figures, on one side
+BATCH = 40
 
-
-Measures = dict[Any, Measure]  # the measures from which one statistic is worked out, by name
-ByGroup = dict[Any, dict[Any, Any]]  # the values of those measures for each group, or for the one group None
+Measures = Mapping[Any, Measure]  # those from which one statistic is worked out on one side, by name
+ByGroup = dict[Any, dict[Any, Any]]  # their values for each group. Ungrouped rows are the one group ()
 
 
 class FirstColumn(BySql):
@@ -52,45 +52,25 @@ class FirstColumn(BySql):
         return sql.tree(self.sql)
 
 
-def _inputs(side: Side, statistics: Sequence[Statistic], keys: Sequence[ColumnPair]) -> list[Measures]:
+def _measures(side: Side, statistics: Sequence[Statistic], keys: Sequence[ColumnPair]) -> list[Measures]:
     """What each statistic needs from one side. The first, the row count, also takes each key's value, by position."""
     index, write = ROLES.index(side.role), side.canonical.write
-    trees: list[dict[Any, Tree]] = [statistic.needs(side.canonical, index) for statistic in statistics]
-    trees[0] |= enumerate(sql.call("MIN", shown_in_group(side, key[index])) for key in keys)
-    inputs: list[Measures] = [{name: Aggregate(write(tree), tree) for name, tree in own.items()} for own in trees]
+    found: list[Measures] = [statistic.measures(side.canonical, index) for statistic in statistics]
     if not keys:
-        return inputs
+        return found
+    labels = (sql.call("MIN", shown_in_group(side, key[index])) for key in keys)
+    found[0] = {**found[0], **{place: Aggregate(write(label), label) for place, label in enumerate(labels)}}
     by = (FirstColumn(write(side.canonical.identity([key[index] for key in keys]))),)
-    limit = MOST_CELLS // (1 + len(_distinct(inputs)))
-    return [{name: Grouped(measure, by, limit) for name, measure in own.items()} for own in inputs]
+    limit = MOST_CELLS // (1 + len({measure for own in found for measure in own.values()}))
+    return [{name: Grouped(measure, by, limit) for name, measure in own.items()} for own in found]
 
 
-def _distinct(inputs: Iterable[Measures]) -> list[Measure]:
-    return list(dict.fromkeys(measure for own in inputs for measure in own.values()))
-
-
-def _measured(side: Side, inputs: Sequence[Measures]) -> list[ByGroup | Failure]:
-    """For each statistic, the values that it needs from one side, or why they could not be had."""
-    values = side.measure(_distinct(inputs))
-    found: list[ByGroup | Failure] = []
-    for own in inputs:
-        first, columns = next(iter(own.values())), [values[measure] for measure in own.values()]
-        if failure := first_failure(columns):
-            if isinstance(first, Grouped) and failure.message.endswith(too_many_groups(first.limit)):
-                failure = Failure(f"there are more than {first.limit:,} groups. Group more coarsely, or compare rows.")
-            found.append(failure)
-        elif isinstance(first, Grouped):
-            found.append(
-                {group: dict(zip(own, [each[group] for each in columns], strict=True)) for group in _in_all(columns)}
-            )
-        else:
-            found.append({None: dict(zip(own, columns, strict=True))})
-    return found
-
-
-def _in_all(columns: Sequence[dict[Any, Any]]) -> Iterable[Any]:
-    """The groups that every measure saw. They differ only if the table changed between two queries."""
-    return set(columns[0]).intersection(*columns[1:])
+def _by_group(measures: Measures, measured: Measured) -> ByGroup | Failure:
+    if failure := first_failure(measured[each] for each in measures.values()):
+        return failure
+    found = {name: measured[each] if each.groups() else {(): measured[each]} for name, each in measures.items()}
+    groups = set.intersection(*map(set, found.values()))  # they differ if the table changed between two queries
+    return {group: {name: values[group] for name, values in found.items()} for group in groups}
 
 
 @dataclass(frozen=True)
@@ -109,66 +89,58 @@ class ColumnComparison:
     samples: int = 0
 
     reads_rows: ClassVar[bool] = True
+    checks: ClassVar[Sequence[str]] = ("row_count",)
 
     def __post_init__(self) -> None:
         if not (isfinite(self.threshold) and self.threshold >= 0):
             raise MetaQaError(f"the threshold is a percentage, 0 or more, not {self.threshold}.")
 
     @property
-    def _qualifiers(self) -> list[str]:
+    def qualifiers(self) -> list[str]:
         return [f"by={spec.source}" for spec in column_specs(self.grouped_columns)]
 
-    def queries(self, pair: TablePair) -> list[str]:
-        (statistics, _), keys = self._statistics(pair), self._keys(pair)
-        return [side.first_query(_distinct(_inputs(side, statistics, keys))) for side in pair.sides]
+    @property
+    def batch(self) -> int:
+        return 1 if self.grouped_columns else BATCH  # groups may fill the memory
 
-    def failure(self, pair: TablePair, reason: str) -> list[Result]:
-        return [pair.result("row_count", "error", reason, qualifiers=self._qualifiers)]
+    def plan(self, pair: TablePair) -> PairPlan:
+        statistics, left_out = self._statistics(pair)
+        keys = [column_pair(pair, spec) for spec in column_specs(self.grouped_columns)]
+        require_exact(keys, "rows cannot be grouped by it")
+        sides = [_measures(side, statistics, keys) for side in pair.sides]
+        measures = [[measure for own in side for measure in own.values()] for side in sides]
 
-    def results(self, pair: TablePair) -> list[Result]:
-        (statistics, left_out), keys = self._statistics(pair), self._keys(pair)
-        inputs = [_inputs(side, statistics, keys) for side in pair.sides]
-        measured = list(zip(*pair.on_both(_measured, *inputs), strict=True))
-        counts = measured[0]
-        return [
-            self._judged(pair, each, keys, counts, both) for each, both in zip(statistics, measured, strict=True)
-        ] + left_out
+        def results(*measured: Measured) -> list[Result]:
+            values = [list(map(_by_group, both, measured)) for both in zip(*sides, strict=True)]
+            return [*map(partial(self._judged, pair, keys, values[0]), statistics, values), *left_out]
+
+        return PairPlan(results, lambda: map(Side.first_query, pair.sides, measures), measures)
 
     def _judged(
         self,
         pair: TablePair,
-        statistic: Statistic,
         keys: Sequence[ColumnPair],
         counts: Sequence[Any],
+        statistic: Statistic,
         both: Sequence[Any],
     ) -> Result:
         """`counts` and `both` hold what each side measured for the row count, and for this statistic."""
+        result = partial(pair.result, statistic.check, column=statistic.match and statistic.match.name)
         if failure := first_failure([*counts, *both]):
-            return self._result(pair, statistic, "error", failure.message, sql=failure.sql)
+            return result("error", failure.message, sql=failure.sql)
         if not any(group["count"] for side in counts for group in side.values()):
-            return self._result(pair, statistic, "empty", "there is no row on either side")
+            return result("empty", "there is no row on either side")
         source, target = ({group: statistic.figure(values) for group, values in side.items()} for side in both)
         if not keys:
-            return self._over_all(pair, statistic, source[None], target[None])
-        return self._over_groups(pair, statistic, keys, counts, source, target)
-
-    def _over_groups(
-        self,
-        pair: TablePair,
-        statistic: Statistic,
-        keys: Sequence[ColumnPair],
-        counts: Sequence[ByGroup],
-        *sides: dict[Any, Figure],
-    ) -> Result:
-        source, target = sides
+            message, value = self._described(source[()], target[()])
+            status: Status = "pass" if self._agree(source[()], target[()]) else "fail"
+            return result(status, f"{_subject(statistic)} is {message}", value=value)
         groups, failing = source | target, []
         for group in groups:
             if not self._agree(source.get(group), target.get(group)):
-                shown = counts[0].get(group) or counts[1].get(group) or {}
-                sample = {key.name: plain(shown.get(index)) for index, key in enumerate(keys)}
-                failing.append(
-                    sample | {"in the source": _text(source.get(group)), "in the target": _text(target.get(group))}
-                )
+                labels = counts[0].get(group) or counts[1].get(group) or {}
+                figures = {"in the source": _text(source.get(group)), "in the target": _text(target.get(group))}
+                failing.append({key.name: plain(labels.get(place)) for place, key in enumerate(keys)} | figures)
         within = f" by more than {self.threshold:g}%" if self.threshold else ""
         share = f"{f'{len(failing):,}' if failing else 'none'} of {counted(len(groups), 'group')}"
         message = f"{_subject(statistic)} differs{within} in {share}"
@@ -176,13 +148,7 @@ class ColumnComparison:
             if lone := len(groups) - len(other):
                 message += f"; {lone:,} only in the {role}"
         samples = sorted_samples(failing)[: self.samples] or None
-        status: Status = "fail" if failing else "pass"
-        return self._result(pair, statistic, status, message, rows=len(groups), failed=len(failing), samples=samples)
-
-    def _keys(self, pair: TablePair) -> list[ColumnPair]:
-        keys = [column_pair(pair, spec) for spec in column_specs(self.grouped_columns)]
-        require_exact(keys, "rows cannot be grouped by it")
-        return keys
+        return result("fail" if failing else "pass", message, rows=len(groups), failed=len(failing), samples=samples)
 
     def _statistics(self, pair: TablePair) -> tuple[list[Statistic], list[Result]]:
         """The statistics that can be computed, and a result for each that cannot."""
@@ -199,7 +165,7 @@ class ColumnComparison:
                     try:
                         statistics.append(_statistic(pair, function, each))
                     except Mistake as mistake:
-                        result = pair.result(function, "error", mistake.reason, each.source, self._qualifiers)
+                        result = pair.result(function, "error", mistake.reason, each.source)
                         left_out[result.id] = result
         return list(dict.fromkeys(statistics)), list(left_out.values())
 
@@ -211,22 +177,17 @@ class ColumnComparison:
         allowed = EXACT.multiply(source.value.copy_abs(), Decimal(str(self.threshold)).scaleb(-2))
         return difference.copy_abs() <= allowed
 
-    def _over_all(self, pair: TablePair, statistic: Statistic, source: Figure, target: Figure) -> Result:
-        difference, agree = gap(source, target), self._agree(source, target)
-        message = f"{_subject(statistic)} is {_text(source)}"
-        if difference == 0:
-            message += " on both sides"
-        else:
-            message += f" in the source and {_text(target)} in the target"
+    def _described(self, source: Figure, target: Figure) -> tuple[str, int | float | None]:
+        """The two figures in words, and the target less the source."""
+        if (difference := gap(source, target)) == 0:
+            return f"{_text(source)} on both sides", 0
+        message = f"{_text(source)} in the source and {_text(target)} in the target"
         if difference and source.value:
             message += f", {percent(float(abs(difference / source.value)))} apart"
             if self.threshold:
-                message += f", which is {'within' if agree else 'over'} the threshold of {self.threshold:g}%"
-        return self._result(pair, statistic, "pass" if agree else "fail", message, value=_number(difference))
-
-    def _result(self, pair: TablePair, statistic: Statistic, status: Status, message: str, **found: Any) -> Result:
-        column = statistic.match.name if statistic.match else None
-        return pair.result(statistic.check, status, message, column, self._qualifiers, **found)
+                side = "within" if self._agree(source, target) else "over"
+                message += f", which is {side} the threshold of {self.threshold:g}%"
+        return message, _number(difference)
 
 
 def _is_measurable(pair: TablePair, spec: ColumnSpec) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from meta_qa.commands.compare.sides import TablePair, first_failure
+from meta_qa.commands.compare.sides import TablePair, first_failure, take_measures
 from meta_qa.config.file_settings import Declared
 from meta_qa.datatypes import Kind
 from meta_qa.errors import QueryError
@@ -32,10 +32,10 @@ def adopt_partner_types(pair: TablePair) -> None:
 def misfits(pair: TablePair, results: Sequence[Result]) -> Iterator[Result]:
     """A failure for each compared column with values that do not fit its type, and so were compared as NULL."""
     named = {result.column.casefold() for result in results if result.column}
-    for side in pair.sides:
+    for side in (side for side in pair.sides if side.table.is_text_file):
         compared = (each for each in side.columns if each.name in side.columns_read or each.name.casefold() in named)
         fields = [field_of(side.table, column) for column in compared if column.is_declared and column.written]
-        counts = side.measure(Filled(each) for field in fields for each in (field.as_written, field)) if fields else {}
+        [counts] = take_measures([side], [[Filled(each) for field in fields for each in (field.as_written, field)]])
         if failure := first_failure(counts.values()):
             side.failed_sql = failure.sql
             raise QueryError(failure.message)

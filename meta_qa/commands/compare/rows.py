@@ -21,7 +21,7 @@ from meta_qa.commands.compare.matching import (
 )
 from meta_qa.commands.compare.row_queries import RowQueries, has_integer_key
 from meta_qa.commands.compare.row_samples import differing_rows, repeated_keys
-from meta_qa.commands.compare.sides import TablePair
+from meta_qa.commands.compare.sides import PairPlan, TablePair
 from meta_qa.errors import MetaQaError, Mistake, QueryError
 from meta_qa.execution.samples import without_samples
 from meta_qa.results import Result, Status
@@ -43,6 +43,8 @@ class RowComparison:
     samples: int = 0
 
     reads_rows: ClassVar[bool] = True
+    checks: ClassVar[Sequence[str]] = CHECKS
+    batch = 1
 
     def __post_init__(self) -> None:
         index, count = self._shard
@@ -55,19 +57,18 @@ class RowComparison:
         return (int(found[1]), int(found[2])) if found else (0, 0)
 
     @property
-    def _qualifiers(self) -> list[str]:
+    def qualifiers(self) -> list[str]:
         index, count = self._shard
         return [f"shard={index}/{count}"] if count > 1 else []
 
-    def queries(self, pair: TablePair) -> list[str]:
-        search, _ = self._prepared(pair)
-        return [side.checksums(search.modulus) for side in search.queries]
-
-    def failure(self, pair: TablePair, reason: str) -> list[Result]:
-        return [pair.result(check, "error", reason, qualifiers=self._qualifiers) for check in CHECKS]
-
-    def results(self, pair: TablePair) -> list[Result]:
+    def plan(self, pair: TablePair) -> PairPlan:
         search, left_out = self._prepared(pair)
+        return PairPlan(
+            lambda *_: [*self._results(pair, search), *left_out],
+            lambda: (side.checksums(search.modulus) for side in search.queries),
+        )
+
+    def _results(self, pair: TablePair, search: DifferenceSearch) -> list[Result]:
         totals = search.find()
         results = list(self._verdicts(pair, search, *totals))
         if any(search.keys.values()):
@@ -77,7 +78,7 @@ class RowComparison:
             except QueryError as error:
                 results = [without_samples(result, error) if result.failed else result for result in results]
         key_faults = () if search.queries[0].is_bag else self._key_faults(pair, search.queries, totals)
-        return [*results, *key_faults, *left_out]
+        return [*results, *key_faults]
 
     def _prepared(self, pair: TablePair) -> tuple[DifferenceSearch, list[Result]]:
         """The search, and a result for each column that cannot take part in it."""
@@ -99,14 +100,14 @@ class RowComparison:
                 if spec in named:
                     raise
                 message = f"{mistake.reason} Convert it in a query, or leave it out with --exclude-columns."
-                left_out.append(pair.result("changed", "error", message, spec.source, self._qualifiers))
+                left_out.append(pair.result("changed", "error", message, spec.source))
         if is_bag := not keys:
             if not values:
                 raise Mistake("the two sides have no column that can be compared.")
             keys = [match for match in values if not match.is_loose]
         compared = [match for match in values if match not in keys]
         own_keys = [[key[index] for key in keys] for index in range(2)]
-        is_numbered = bool(keys) and all(map(has_integer_key, pair.sides, own_keys))
+        is_numbered = all(map(has_integer_key, pair.sides, own_keys))
         source, target = (
             RowQueries(side, own_keys[index], [match[index] for match in compared], self._shard, is_bag, is_numbered)
             for index, side in enumerate(pair.sides)
@@ -141,7 +142,7 @@ class RowComparison:
                 "pass": f"{counted(rows, 'row')} {where} {verb} {good}",
                 "empty": f"there is no row {where}",
             }[status]
-            yield pair.result(check, status, message, qualifiers=self._qualifiers, rows=rows, failed=failed)
+            yield pair.result(check, status, message, rows=rows, failed=failed)
 
     def _key_faults(self, pair: TablePair, queries: Sequence[RowQueries], totals: Sequence[Bucket]) -> Iterator[Result]:
         key = listed(f'"{key.field.name}"' for key in queries[0].keys)
@@ -156,7 +157,7 @@ class RowComparison:
             )
             message = f"{where} {'has' if sum(counts) == 1 else 'have'} {fault} ({key})"
             rows = sum(total.rows for total in totals)
-            result = pair.result(check, "fail", message, qualifiers=self._qualifiers, rows=rows, failed=sum(counts))
+            result = pair.result(check, "fail", message, rows=rows, failed=sum(counts))
             if self.samples and counts is repeats:
                 try:
                     sides = [side for side, count in zip(queries, counts, strict=True) if count]

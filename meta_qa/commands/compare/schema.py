@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 from meta_qa.commands.compare.matching import ColumnList, paired_columns
-from meta_qa.commands.compare.sides import Side, TablePair
+from meta_qa.commands.compare.sides import PairPlan, Side, TablePair
 from meta_qa.commands.compare.types import AllowedPair, allowed_pairs, capacity_of
 from meta_qa.config.settings import as_tuple
 from meta_qa.errors import Mistake
@@ -26,6 +26,8 @@ class SchemaComparison:
     exclude_columns: ColumnList = ()
 
     reads_rows: ClassVar[bool] = False
+    checks: ClassVar[Sequence[str]] = (CHECK,)
+    qualifiers, batch = (), 1
 
     def __post_init__(self) -> None:
         _ = self._allowed_pairs  # a mistake in them stops the command
@@ -34,18 +36,12 @@ class SchemaComparison:
     def _allowed_pairs(self) -> list[AllowedPair]:
         return allowed_pairs(as_tuple(self.allow_list))
 
-    def queries(self, pair: TablePair) -> list[str]:
-        return []
-
-    def failure(self, pair: TablePair, reason: str) -> list[Result]:
-        return [pair.result(CHECK, "error", reason)]
-
-    def results(self, pair: TablePair) -> list[Result]:
+    def plan(self, pair: TablePair) -> PairPlan:
         for side in pair.sides:
             if reason := _why_types_unknown(side):
                 raise Mistake(f"in the {side.role}: {reason}")
-        results = list(self._within(pair, (), ()))
-        return results or [pair.result(CHECK, "empty", "there is no column to compare")]
+        results = list(self._within(pair, (), ())) or [pair.result(CHECK, "empty", "there is no column to compare")]
+        return PairPlan(lambda *_: results)
 
     def _within(self, pair: TablePair, *records: tuple[str, ...]) -> Iterator[Result]:
         source, target = (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
@@ -23,10 +24,10 @@ from meta_qa.results import Result, Status, check_id
 from meta_qa.sql import Part
 from meta_qa.warehouse import Warehouse
 
-T = TypeVar("T")
 ROLES = ("source", "target")
 OVER_BUDGET = "Compare fewer columns, narrow the rows with --filters, or raise the budget."
 Rows = list[tuple[Any, ...]]
+Measured = dict[Measure, Any]  # a measure that could not be taken has a Failure
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Side:
     columns_read: set[str] = field(default_factory=set)
     queries: int = 0
     failed_sql: str | None = None
-    reported: list[str] = field(default_factory=list)  # what the engine said that it hid from those queries
+    reported: list[str] = field(default_factory=list)  # for each read, what the engine said that it hid, or ""
 
     @property
     def name(self) -> str:
@@ -58,24 +59,13 @@ class Side:
         select = self.warehouse.dialect.select(values, self.table)
         return sql.filtered(select, [condition.sql for condition in self.conditions])
 
+    def needs(self, measures: Iterable[Measure]) -> list[Need]:
+        return [Need(self.table, (), self.conditions, measure) for measure in measures]
+
     def first_query(self, measures: Iterable[Measure]) -> str:
-        """The SQL with which `measure` would start."""
-        return self._plan(measures).next_round()[0].sql(self.warehouse.dialect)
-
-    def measure(self, measures: Iterable[Measure]) -> dict[Measure, Any]:
-        """Take the measures as a scan does, but one query at a time. One that cannot be taken gives a Failure."""
-        plan = self._plan(measures)
-        runner = Runner(self.warehouse, plan, None, advice=lambda _: OVER_BUDGET)
-        runner.run(OnThisThread())
-        self.queries += runner.queries
-        self.reported += plan.hidden.values()
-        return {need.measure: self._located(value) for need, value in plan.known.items()}
-
-    def _plan(self, measures: Iterable[Measure]) -> Plan:
-        return Plan((Need(self.table, (), self.conditions, measure) for measure in measures), self.warehouse.dialect)
-
-    def _located(self, value: Any) -> Any:
-        return value._replace(message=f"in the {self.role}: {value.message}") if isinstance(value, Failure) else value
+        """The SQL with which `take_measures` would start."""
+        dialect = self.warehouse.dialect
+        return Plan(self.needs(measures), dialect).next_round()[0].sql(dialect)
 
     def fetch(self, query: str) -> Rows:
         """Run a query that lists rows, and so is not a measure."""
@@ -90,7 +80,7 @@ class Side:
 
     def hidden(self, accepted: Sequence[str]) -> Hidden | None:
         """Why the rows or values that were read may not be the real ones."""
-        if not self.queries:
+        if not self.reported:
             return None
         visibility = Visibility(self.warehouse, accepted)
         filtered = {name for condition in self.conditions for name in condition.columns}
@@ -100,6 +90,21 @@ class Side:
             if found := visibility.of_table(table, columns, self.reported):
                 return found._replace(reason=f"in the {self.role} {found.reason}")
         return visibility.of_query(self.named_tables, max(self.reported, default=""))
+
+
+def take_measures(sides: Sequence[Side], measures: Sequence[Iterable[Measure]]) -> list[Measured]:
+    """Each side's measures, taken as in a scan, so that small tables share a query. The sides are of one warehouse."""
+    first, needs = sides[0], list(map(Side.needs, sides, measures))
+    plan = Plan(chain(*needs), first.warehouse.dialect)
+    runner = Runner(first.warehouse, plan, None, advice=lambda _: OVER_BUDGET)
+    runner.run(OnThisThread())
+    first.queries += runner.queries
+    for need, value in plan.known.items():
+        if isinstance(value, Failure):
+            plan.known[need] = value._replace(message=f"in the {first.role}: {value.message}")
+    for side, own in zip(sides, needs, strict=True):
+        side.reported += (plan.hidden.get(need, "") for need in own)
+    return [{need.measure: plan.known[need] for need in own} for own in needs]
 
 
 def first_failure(values: Iterable[Any]) -> Failure | None:
@@ -112,20 +117,18 @@ class TablePair(NamedTuple):
     source: Side
     target: Side
     pool: Executor  # reads the target while the caller reads the source
-    filters: tuple[str, ...] = ()  # as the user wrote them
-    annotated_key: Callable[[Side], Sequence[str]] = lambda _: ()
+    filters: Sequence[str]  # as the user wrote them
+    qualifiers: Sequence[str]  # such as shard=2/8, which tell its checks from those of another comparison
+    annotated_key: Callable[[Side], Sequence[str]]
 
     @property
     def sides(self) -> tuple[Side, Side]:
         return self.source, self.target
 
-    def on_both(self, read: Callable[[Side, Any], T], for_source: Any, for_target: Any) -> tuple[T, T]:
-        """Read both sides at once, each with its own argument."""
-        pending = self.pool.submit(read, self.target, for_target)
-        return read(self.source, for_source), pending.result()
-
     def fetch(self, source_query: str, target_query: str) -> tuple[Rows, Rows]:
-        return self.on_both(Side.fetch, source_query, target_query)
+        """Read both sides at once."""
+        target = self.pool.submit(self.target.fetch, target_query)
+        return self.source.fetch(source_query), target.result()
 
     def result(
         self,
@@ -133,10 +136,11 @@ class TablePair(NamedTuple):
         status: Status,
         message: str,
         column: str | None = None,
-        qualifiers: Sequence[str] = (),
+        qualifiers: Sequence[str] | None = None,
         **found: Any,
     ) -> Result:
-        """A result about this pair. `qualifiers` tell checks of one name apart, and `found` are further fields."""
+        """A result about this pair. `qualifiers` replace the pair's own, and `found` are further fields."""
+        qualifiers = self.qualifiers if qualifiers is None else qualifiers
         queries = (side.table.query for side in self.sides if side.table.query)
         about = [*([self.target.name] if self.target.name != self.source.name else []), *qualifiers]
         identity = check_id(self.source.name, column or "", "compare", check, *about, *self.filters, *queries)
@@ -151,4 +155,12 @@ class TablePair(NamedTuple):
         """The failure for a column that only one side has."""
         [(role, column)] = [(role, each) for role, each in zip(ROLES, (source, target), strict=True) if each]
         message = f"the column is only in the {role}. If that is meant, leave it out with --exclude-columns."
-        return self.result("column_exists", "fail", message, column.name)
+        return self.result("column_exists", "fail", message, column.name, qualifiers=())
+
+
+class PairPlan(NamedTuple):
+    """How one pair of tables is compared."""
+
+    results: Callable[[Measured, Measured], list[Result]]  # takes the values of `measures`
+    first_queries: Callable[[], Iterable[str]] = tuple  # one for each side, if any, for a dry run
+    measures: Sequence[Sequence[Measure]] = ((), ())  # of the source and of the target

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -13,13 +13,15 @@ from meta_qa.binding.selection import Selection
 from meta_qa.binding.survey import BindingOptions, take_survey
 from meta_qa.commands.compare.file_types import adopt_partner_types, misfits
 from meta_qa.commands.compare.pairing import OpenSource, paired_tables, split_glob
-from meta_qa.commands.compare.sides import ROLES, Side, TablePair
+from meta_qa.commands.compare.sides import ROLES, PairPlan, Side, TablePair, take_measures
 from meta_qa.commands.compare.user_sql import both_filters, query_as_table
 from meta_qa.commands.surveying import SourceName
 from meta_qa.config.budget import total_billed
 from meta_qa.errors import MetaQaError, Mistake
 from meta_qa.execution.samples import key_names
+from meta_qa.execution.shortcuts import is_small
 from meta_qa.execution.workers import Progress, workers
+from meta_qa.grouping import group_by
 from meta_qa.integrations import connect
 from meta_qa.integrations.canonical import canonicals_of
 from meta_qa.integrations.canonical.standard import Canonical
@@ -38,13 +40,17 @@ class Comparison(Protocol):
     """A comparison of schemas, columns or rows. A MetaQaError from a method affects only that pair of tables."""
 
     reads_rows: ClassVar[bool]
+    checks: ClassVar[Sequence[str]]  # those that are errors if a pair cannot be compared
 
-    def queries(self, pair: TablePair) -> list[str]:
-        """The first query for each side, if there is any."""
+    @property
+    def qualifiers(self) -> Sequence[str]:
+        """The flags that are part of its checks' ids."""
 
-    def results(self, pair: TablePair) -> list[Result]: ...
+    @property
+    def batch(self) -> int:
+        """How many pairs of small tables to measure together."""
 
-    def failure(self, pair: TablePair, reason: str) -> list[Result]: ...
+    def plan(self, pair: TablePair) -> PairPlan: ...
 
 
 class Task(NamedTuple):
@@ -52,7 +58,10 @@ class Task(NamedTuple):
 
     comparison: Comparison
     pair: TablePair
-    filters: Sequence[Filter] = ()
+    filters: Sequence[Filter]
+
+    def errors(self, reason: str) -> list[Result]:
+        return [self.pair.result(check, "error", reason) for check in self.comparison.checks]
 
 
 class Inputs(NamedTuple):
@@ -94,9 +103,8 @@ class SourcePair:
             if len(sides) == 1:
                 steps.append(self._unmatched_table(*sides))
             else:
-                steps.append(
-                    Task(comparison, TablePair(sides[0], sides[1], self.pool, words, self._key), inputs.filters)
-                )
+                pair = TablePair(sides[0], sides[1], self.pool, words, comparison.qualifiers, self._key)
+                steps.append(Task(comparison, pair, inputs.filters))
         return [*steps, *self._unread(inputs)]
 
     def _unread(self, inputs: Inputs) -> Iterable[Result]:
@@ -139,32 +147,37 @@ class SourcePair:
         survey = take_survey(side.warehouse, catalog, [side.table], self.terms)
         return key_names(survey.tables[0]) if survey.tables else ()
 
-    def prepared(self, task: Task) -> TablePair:
-        """The task's tables, ready to read: text files have their types, and the filters are checked on each side."""
+    def plan(self, task: Task) -> PairPlan:
+        """Give text files their types, check the filters on each side, and plan the comparison."""
         adopt_partner_types(task.pair)
         source = task.pair.source.warehouse.dialect
         filters = [both_filters(each, source) if isinstance(each, str) else each for each in task.filters]
         for index, side in enumerate(task.pair.sides):
-            subject = self._subject(side)
+            subject = Subject(None, side.warehouse.dialect, self.terms.now, self.terms.sanity_start)
             try:
                 side.conditions = tuple(row_filter(each[index], side.table, subject).condition for each in filters)
             except Mistake as mistake:
                 raise Mistake(f"the filter, in the {side.role}: {mistake.reason}") from None
             if task.comparison.reads_rows:
                 require_partition_filter(side.table, side.conditions, "--filters on it")
-        return task.pair
+        return task.comparison.plan(task.pair)
 
-    def _subject(self, side: Side) -> Subject:
-        return Subject(None, side.warehouse.dialect, self.terms.now, self.terms.sanity_start)
-
-    def _results(self, task: Task, accept_hidden: Sequence[str]) -> list[Result]:
+    def _compare(self, batch: Mapping[int, Task], accept_hidden: Sequence[str]) -> dict[int, list[Result]]:
+        """The results of each task, by its position. All their measures are taken first, on both sides at once."""
+        tasks = batch.values()
         try:
-            results = task.comparison.results(self.prepared(task))
-            results = [*results, *misfits(task.pair, results)]
-            hidden = task.pair.source.hidden(accept_hidden) or task.pair.target.hidden(accept_hidden)
+            plans = list(map(self.plan, tasks))
+            sources, targets = ([task.pair.sides[index] for task in tasks] for index in (0, 1))
+            pending = self.pool.submit(take_measures, targets, [plan.measures[1] for plan in plans])
+            measured = zip(take_measures(sources, [plan.measures[0] for plan in plans]), pending.result(), strict=True)
+            return {
+                position: _completed(task.pair, plan.results(*values), accept_hidden)
+                for (position, task), plan, values in zip(batch.items(), plans, measured, strict=True)
+            }
         except MetaQaError as error:
-            return task.comparison.failure(task.pair, str(error))
-        return [hidden.applied_to(each, "no difference was seen", "compare") for each in results] if hidden else results
+            if len(batch) == 1:
+                return {position: task.errors(str(error)) for position, task in batch.items()}
+        return {position: self._compare({position: task}, accept_hidden)[position] for position, task in batch.items()}
 
     def run(
         self, steps: Sequence[Task | Result], accept_hidden: Sequence[str], progress: Progress | None = None
@@ -173,14 +186,15 @@ class SourcePair:
         done = {index: [step] for index, step in enumerate(steps) if isinstance(step, Result)}
         try:
             with workers(self.jobs, *(warehouse.cancel for warehouse in self.warehouses)) as pool:
-                pending = {pool.submit(self._results, task, accept_hidden): index for index, task in tasks.items()}
-                for future in as_completed(pending):
-                    done[pending[future]] = future.result()
+                for future in as_completed(
+                    [pool.submit(self._compare, each, accept_hidden) for each in _batches(tasks)]
+                ):
+                    done |= future.result()
                     if progress:
                         progress(len(done), len(steps))
         except KeyboardInterrupt:
             reason = "the run was interrupted before these tables were compared."
-            unfinished = {index: task.comparison.failure(task.pair, reason) for index, task in tasks.items()}
+            unfinished = {index: task.errors(reason) for index, task in tasks.items()}
             raise Interrupted(self._run(unfinished | done, tasks.values())) from None
         return self._run(done, tasks.values())
 
@@ -193,6 +207,26 @@ class SourcePair:
             queries=sum(side.queries for task in tasks for side in task.pair.sides),
             bytes_billed=total_billed(warehouse.bytes_billed for warehouse in self.warehouses),
         )
+
+
+def _batches(tasks: Mapping[int, Task]) -> Iterator[dict[int, Task]]:
+    """Pairs of small tables go together, if they are of one comparison and so have the same filters."""
+
+    def batch_key(position: int) -> Hashable:
+        comparison, pair, _ = tasks[position]
+        return id(comparison) if all(is_small(side.table) for side in pair.sides) else (position,)
+
+    for group in group_by(tasks, batch_key).values():
+        size = tasks[group[0]].comparison.batch
+        for start in range(0, len(group), size):
+            yield {position: tasks[position] for position in group[start : start + size]}
+
+
+def _completed(pair: TablePair, results: list[Result], accept_hidden: Sequence[str]) -> list[Result]:
+    """Add the values of text files that did not fit their types, and apply the rule for hidden data."""
+    results = [*results, *misfits(pair, results)]
+    hidden = pair.source.hidden(accept_hidden) or pair.target.hidden(accept_hidden)
+    return [hidden.applied_to(each, "no difference was seen", "compare") for each in results] if hidden else results
 
 
 @contextmanager

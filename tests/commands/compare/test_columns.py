@@ -164,11 +164,31 @@ def test_an_aggregate_that_the_engine_cannot_compute_costs_only_its_own_result(p
     assert '"huge"' in results.one("sum", "huge")["sql"]
 
 
+def test_small_tables_share_queries_and_a_broken_one_costs_only_its_own_results(pg):
+    for number in range(30):
+        pg.run(f"CREATE TABLE qa.a{number} AS SELECT {number}::FLOAT8 AS v FROM generate_series(0, {number})")
+    pg.run("CREATE SCHEMA copy; ANALYZE")
+    for number in range(30):
+        pg.run(f"CREATE TABLE copy.a{number} AS SELECT * FROM qa.a{number} LIMIT 29; ANALYZE copy.a{number}")
+
+    run = library.compare("columns", pg.source, pg.source, tables="qa.*=copy.*", sum="v")
+    broken = [(r.table, r.check, r.value) for r in run.results if r.status != "pass"]
+    assert (run.queries, broken) == (4, [("qa.a29", "row_count", -1), ("qa.a29", "sum", -29)])
+
+    pg.run("UPDATE copy.a7 SET v = 1e308")
+    run = library.compare("columns", pg.source, pg.source, tables="qa.*=copy.*", sum="v")
+    assert run.summary == {"pass": 57, "fail": 2, "error": 1, "warn": 0, "empty": 0}
+
+    pg.run("ALTER TABLE copy.a7 RENAME v TO w")
+    run = library.compare("columns", pg.source, pg.source, tables="qa.*=copy.*", filters="v < 29")
+    assert [(r.table, r.status) for r in run.results if r.status != "pass"] == [("qa.a29", "empty"), ("qa.a7", "error")]
+
+
 def test_too_many_groups_are_refused(duck, monkeypatch):
     monkeypatch.setattr(columns, "MOST_CELLS", 30)
     duck.run("CREATE TABLE qa.t AS SELECT range AS id FROM range(11)")
     status, [result] = compared("columns", duck.source, duck.source, "--grouped-columns", "id")
-    assert (status, result["message"]) == (3, "there are more than 10 groups. Group more coarsely, or compare rows.")
+    assert (status, result["message"]) == (3, "in the source: the rows fall into more than 10 groups.")
 
 
 def failing(*arguments):
