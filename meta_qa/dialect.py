@@ -347,6 +347,15 @@ class Dialect:
 
     # Measures
 
+    def count_if(self, condition: Part | None, scope: Sql | None) -> Tree:
+        """How many rows in the scope meet a boolean condition, which is not evaluated for the other rows."""
+        if scope is None and condition is None:
+            return sql.count()
+        return sql.count(sql.only_if(scope, sql.only_if(condition, sql.integer(1))))
+
+    def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
+        return sql.minus(self.count_if(None, scope), sql.count(sql.only_if(scope, value)))
+
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         """A 64-bit hash that is equal wherever the fields' `key`s are, if the engine counts those faster than keys."""
         return None

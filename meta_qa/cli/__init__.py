@@ -62,6 +62,7 @@ def cli() -> None:
 def main() -> None:
     # Imports and the catalog make many objects and no garbage, and looking for it takes a fifth of a short run.
     gc.set_threshold(200_000)
+    sys.setswitchinterval(0.001)  # or a thread whose query has ended waits 5 ms for its turn to send the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         cli(prog_name="meta-qa")

@@ -34,9 +34,9 @@ class Count(Measure):
         return self.typed
 
     def aggregate(self, scope: Sql | None, dialect: Dialect) -> Part:
-        if scope is None and self.when is None:
-            return sql.count()
-        return sql.count(sql.only_if(scope, sql.only_if(self.when, sql.integer(1))))
+        if self.typed:  # as a WHEN, it may be of another type than boolean, and is evaluated only as far as needed
+            return sql.count(sql.only_if(scope, sql.only_if(self.when, sql.integer(1))))
+        return dialect.count_if(self.when, scope)
 
     def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
         return need.rows(values, dialect, self.when)
@@ -66,7 +66,7 @@ class Nulls(Measure):
         return "nulls", self.field
 
     def aggregate(self, scope: Sql | None, dialect: Dialect) -> Part:
-        return sql.minus(Count().aggregate(scope, dialect), sql.count(sql.only_if(scope, dialect.present(self.field))))
+        return dialect.count_nulls(dialect.present(self.field), scope)
 
     def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
         return need.rows(values, dialect, sql.is_null(dialect.present(self.field)))

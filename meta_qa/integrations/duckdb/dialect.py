@@ -14,7 +14,7 @@ from meta_qa.datatypes import DataType
 from meta_qa.dialect import Dialect
 from meta_qa.integrations.duckdb.types import TYPES
 from meta_qa.metadata import TEXTS, TIMES, Kind
-from meta_qa.sql import Tree
+from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
 NANOSECOND_SPAN = datetime(1677, 9, 22, tzinfo=UTC), datetime(2262, 4, 11, 23, 47, 16, 854775, UTC)
@@ -90,6 +90,16 @@ class DuckDBDialect(Dialect):
 
     def matches(self, field: Field, pattern: str) -> Tree:
         return sql.call("regexp_full_match", self.text(field), sql.text(pattern))
+
+    def count_if(self, condition: Part | None, scope: Sql | None) -> Tree:
+        if condition is None:
+            return super().count_if(condition, scope)
+        # This takes half the time of a count of a CASE, but gives NULL where it meets no value.
+        return sql.call("COALESCE", sql.call("count_if", sql.only_if(scope, condition)), sql.integer(0))
+
+    def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
+        # On a small table, to parse and bind the scope a second time takes longer than to count.
+        return self.count_if(sql.is_null(value), scope) if scope else super().count_nulls(value, scope)
 
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         is_plain = all(field.kind in TEXTS | TIMES | {Kind.INTEGER} and not field.is_array for field in fields)
