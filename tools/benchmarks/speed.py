@@ -1,9 +1,10 @@
 """`make bench`: each command and its library function, on a small warehouse and on large ones.
 
     python -m tools.benchmarks.speed [--engine duckdb postgres clickhouse trino spark] [--size small many long]
-        [--only scan lint] [--laps 3]
+        [--only scan lint] [--laps 3] [--cpu]
 
 Seconds are medians. A command's ratio is to a scan of the same warehouse in the same run.
+On a busy machine use --cpu, which counts the CPU seconds of meta_qa and of a Postgres server, but of no other.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -22,8 +24,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import psycopg
+
 import meta_qa
 from tools.benchmarks import warehouses
+from tools.benchmarks.checks import cpu_seconds
 
 COMMAND = Path(sys.executable).with_name("meta-qa")
 SIZES = {"small": (3, 1_000), "many": (2_000, 100), "long": (2, 2_000_000)}  # tables, and rows in each
@@ -85,24 +90,34 @@ def run(*command: str | Path, statuses: Sequence[int] = (0,)) -> None:
         raise SystemExit(f"{command} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
 
 
-def seconds(work: Callable[[], object], laps: int) -> float:
+def seconds(work: Callable[[], object], laps: int, clock: Callable[[], float] = time.perf_counter) -> float:
     def lap() -> float:
-        started = time.perf_counter()
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
 
     return median(lap() for _ in range(laps))
 
 
-def time_jobs(engine: str, tables: int, rows: int, only: Sequence[str], laps: int) -> None:
+def cpu_clock(source: str) -> Callable[[], float]:
+    server = None
+    if source.startswith("postgres"):
+        with psycopg.connect(source) as connection:
+            [(text,)] = connection.execute("SELECT pg_read_file('postmaster.pid')")
+        server = int(text.split()[0])
+    return lambda: cpu_seconds(server) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def time_jobs(engine: str, tables: int, rows: int, options: argparse.Namespace) -> None:
     print(f"\n{engine}, {tables:,} tables of {rows:,} rows\n{'':17}command  ratio   library")
     with warehouses.filled(engine, warehouses.statements(engine, tables, rows)) as source:
+        timed = partial(seconds, laps=options.laps, clock=cpu_clock(source) if options.cpu else time.perf_counter)
         scan = 0.0
         for name, (arguments, function) in jobs(source, engine, tables).items():
-            if name == "scan" or name.startswith(tuple(only)):
-                taken = seconds(partial(run, COMMAND, *arguments.split()), laps)
+            if name == "scan" or name.startswith(tuple(options.only)):
+                taken = timed(partial(run, COMMAND, *arguments.split()))
                 scan = scan or taken
-                library = "" if name == "history" else f"{seconds(function, laps):7.2f} s"
+                library = "" if name == "history" else f"{timed(function):7.2f} s"
                 print(f"{name:16}{taken:6.2f} s {taken / scan:5.1f}x {library}", flush=True)
 
 
@@ -112,18 +127,20 @@ def main() -> None:
     parser.add_argument("--size", nargs="+", default=list(SIZES))
     parser.add_argument("--only", nargs="+", default=[""], help="the starts of the commands to time, besides scan")
     parser.add_argument("--laps", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
 
-    bare = seconds(partial(run, sys.executable, "-c", "import click"), 9)
+    clock = cpu_clock("") if options.cpu else time.perf_counter
+    bare = seconds(partial(run, sys.executable, "-c", "import click"), 9, clock)
     for arguments in (["--help"], ["parse", "Key;@assert=[not_null]"]):
-        taken = seconds(partial(run, COMMAND, *arguments), 9)
+        taken = seconds(partial(run, COMMAND, *arguments), 9, clock)
         print(f"{arguments[0]:16}{taken:7.2f} s {taken / bare:5.1f}x importing click")
     for engine in options.engine:
         for size in options.size:
             tables, rows = SIZES[size]
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
                 os.environ["XDG_STATE_HOME"] = folder
-                time_jobs(engine, min(tables, FEWER_TABLES.get(engine, tables)), rows, options.only, options.laps)
+                time_jobs(engine, min(tables, FEWER_TABLES.get(engine, tables)), rows, options)
 
 
 if __name__ == "__main__":
