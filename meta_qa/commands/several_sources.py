@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
+from typing import Any
 
 from meta_qa.binding.entries import UnmatchedEntry
 from meta_qa.binding.selection import Selection
@@ -135,7 +136,8 @@ def _labelled(label: str, glob: str) -> str:
 
 def _with_label(described: AnnotatedTable, label: str) -> AnnotatedTable:
     keys = tuple(key._replace(parent=f"{label}:{key.parent}") for key in described.table.foreign_keys)
-    values = {each.name: getattr(described.table, each.name) for each in fields(Table)}  # not those of a subclass
-    table = Table(**values | {"source": label, "foreign_keys": keys})
+    values: dict[str, Any] = {each.name: getattr(described.table, each.name) for each in fields(Table)}
+    values.update(source=label, foreign_keys=keys)
+    table = Table(**values)  # a plain one, whichever subclass the engine gave
     checks = tuple(check._replace(id=f"{label}:{check.id}", table=table) for check in described.checks)
     return described._replace(table=table, checks=checks)

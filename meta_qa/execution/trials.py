@@ -82,20 +82,28 @@ class Trials:
     def __init__(self, warehouse: Warehouse) -> None:
         self.book = yaml.safe_load(files(__package__).joinpath("cases.yaml").read_text(encoding="utf-8"))
         self.terms = BindingOptions(instant(self.book["now"]), instant(EARLIEST))
+        self.warehouse = warehouse
         self.constants, self.types = ConstantRows(warehouse), _types(warehouse)
 
     def of_cases(self) -> tuple[list[Trial], dict[str, str]]:
         """The trials of all the cases, and for each case whose rows the engine cannot hold, why."""
         trials: list[Trial] = []
-        declined, has_nan, dialect = {}, _has_nan(self.constants), self.constants.dialect
+        declined, has_nan = {}, _has_nan(self.constants)
         for case in (*self.book["cases"], *self.book["extremes"]):
             if has_nan or not any(_is_nan(value) for value in _values(case)):
                 try:
-                    tables = [_table(name, shape, self.types, dialect) for name, shape in case["tables"].items()]
+                    tables = [self.table(name, shape) for name, shape in case["tables"].items()]
                     trials += self._bound(case, tables)
                 except Mistake as mistake:
                     declined[case["name"]] = mistake.reason
         return trials, declined
+
+    def of_arrays(self) -> list[Trial]:
+        """Trials on an array of text. The engine must have that type."""
+        case, dialect = self.book["arrays"], self.constants.dialect
+        array = sql.named(_constant(["a"], "array", self.types, dialect), "qa_array")
+        [self.types["array"]] = self.warehouse.describe(dialect.write(exp.Select(expressions=[array])))
+        return self._bound(case, [self.table(name, shape) for name, shape in case["tables"].items()])
 
     def of_text_column(self, table: Table, column: Column) -> list[Trial]:
         """Trials on text that takes this column's collation, from a union with none of the column's rows."""
@@ -105,7 +113,7 @@ class Trials:
         selects = [sql.filtered(dialect.select(own, table), [_never()])]
         selects += (exp.Select(expressions=[*map(sql.text, row)]) for row in shape["rows"])
         query = " UNION ALL ".join(map(dialect.write, selects))
-        return self._bound(case, [replace(_table(name, shape, self.types, dialect), query=query)])
+        return self._bound(case, [replace(self.table(name, shape), query=query)])
 
     def run(self, trials: Sequence[Trial]) -> list[Result]:
         """The result of each trial. Those of one table share their queries."""
@@ -114,6 +122,22 @@ class Trials:
         if found.interrupted:
             raise KeyboardInterrupt
         return found.results
+
+    def table(self, name: str, shape: Mapping[str, Any]) -> Table:
+        """A table of a case, whose rows are a union of constants."""
+        types, dialect, rows = self.types, self.constants.dialect, shape["rows"]
+
+        def select(row: Sequence[Any]) -> exp.Select:
+            cells = zip(row, shape["columns"], strict=True)
+            values = ((_constant(value, kind, types, dialect), column) for value, (column, kind, _) in cells)
+            return exp.Select(expressions=[exp.Alias(this=value, alias=sql.quoted(column)) for value, column in values])
+
+        selects = [*map(select, rows)]
+        if not rows:
+            selects = [sql.filtered(sql.select_from([exp.Star()], select([None] * len(shape["columns"]))), [_never()])]
+        query = " UNION ALL ".join(map(dialect.write, selects))
+        columns = (types[kind]._replace(path=(column,), description=text) for column, kind, text in shape["columns"])
+        return Table(SCHEMA, name, tuple(columns), shape.get("description", ""), rows=len(rows), query=query)
 
     def _bound(self, case: Mapping[str, Any], tables: list[Table]) -> list[Trial]:
         tables.sort(key=lambda table: table.name)
@@ -124,7 +148,9 @@ class Trials:
 
 def _words(answer: Sequence[Any]) -> str:
     status, *counts = answer
-    return f"{status} ({counts[1]} of {counts[0]} rows failing)" if counts else str(status)
+    if len(counts) == 2:
+        return f"{status} ({counts[1]} of {counts[0]} rows failing)"
+    return f"{status} ({counts[0]} rows)" if counts else str(status)
 
 
 def _types(warehouse: Warehouse) -> dict[str, Column]:
@@ -164,21 +190,9 @@ def _values(case: Mapping[str, Any]) -> Iterator[Any]:
     return (value for shape in case["tables"].values() for row in shape["rows"] for value in row)
 
 
-def _table(name: str, shape: Mapping[str, Any], types: Mapping[str, Column], dialect: Dialect) -> Table:
-    """A table of a case, whose rows are a union of constants."""
-
-    def select(row: Sequence[Any]) -> exp.Select:
-        cells = zip(row, shape["columns"], strict=True)
-        values = ((_constant(value, kind, types, dialect), column) for value, (column, kind, _) in cells)
-        return exp.Select(expressions=[exp.Alias(this=value, alias=sql.quoted(column)) for value, column in values])
-
-    nothing = sql.filtered(sql.select_from([exp.Star()], select([None] * len(shape["columns"]))), [_never()])
-    query = " UNION ALL ".join(map(dialect.write, [*map(select, shape["rows"])] or [nothing]))
-    columns = tuple(types[kind]._replace(path=(column,), description=text) for column, kind, text in shape["columns"])
-    return Table(SCHEMA, name, columns, shape.get("description", ""), rows=len(shape["rows"]), query=query)
-
-
 def _constant(value: Any, type_name: str, types: Mapping[str, Column], dialect: Dialect) -> Tree:
+    if type_name == "array":
+        return exp.Array(expressions=[_constant(each, "text", types, dialect) for each in value])
     kind, standard, example = TYPES[type_name]
     if value is None:  # a bare NULL would have no type
         return sql.only_if(_never(), _constant(example, type_name, types, dialect))

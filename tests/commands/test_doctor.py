@@ -19,7 +19,7 @@ from tests.warehouses import meta_qa
 
 LOCAL_BIGQUERY = False
 BOOK = yaml.safe_load((files("meta_qa.execution") / "cases.yaml").read_text(encoding="utf-8"))
-SHIPPED = BOOK["cases"] + BOOK["extremes"]
+SHIPPED = [*BOOK["cases"], *BOOK["extremes"], BOOK["monitor"]]
 WITHOUT_NAN = ["sqlite", "mariadb", "mysql"]
 TABLE = {"t": {"columns": [["a", "int", "@assert=[not_null]"]], "rows": [[1]]}}
 
@@ -38,11 +38,9 @@ def steps(done):
     return dict(re.findall(r"(?m)^(?=\w+ +([a-z ]+?)  )(\w+)", done.stdout))
 
 
-def test_the_shipped_cases_break_and_pass_every_operator():
-    seen = {(row[2], row[3] == "pass") for case in SHIPPED for row in case["expect"] if row[3] != "error"}
-    tried = set(BUILT_IN) - {"contains", "monitor"}  # they need arrays, and weeks of rows
-    assert {name for name, _ in seen} == tried
-    assert {name for name, passes in seen if not passes} == tried
+def test_the_shipped_cases_break_every_operator():
+    rows = [row for case in (*SHIPPED, BOOK["arrays"]) for row in case["expect"] if row[3] != "error"]
+    assert {row[2] for row in rows if row[3] != "pass"} == set(BUILT_IN)
 
 
 @pytest.mark.parametrize("engine", every_engine("duck", "pg", "bq", "redshift", "snowflake", without=WITHOUT_NAN))
@@ -59,6 +57,29 @@ def test_an_engine_without_nan_is_spared_those_cases_and_what_it_declines_is_a_w
     assert all(each[1] == "warn" and "not supported here" in each[4] for each in problems(run))
     asked = answers(case for case in SHIPPED if "NaN" not in case["name"])
     assert (run.exit_code, sum(result.check == "operators" for result in run.results)) == (0, asked)
+
+
+ARRAY_COLUMNS = {
+    "duck": "(a TEXT[])",
+    "pg": "(a text[])",
+    "clickhouse": "(a Array(String)) ENGINE = Memory",
+    "trino": "(a ARRAY(VARCHAR))",
+    "spark": "(a ARRAY<STRING>) USING parquet",
+}
+
+
+@pytest.mark.parametrize("engine", every_engine("duck", "pg", "bq", without=["redshift", "snowflake", *WITHOUT_NAN]))
+def test_checks_on_arrays_are_tried_where_a_table_has_one(request, engine):
+    if engine == "bq":
+        bigquery = request.getfixturevalue("bigquery")
+        bigquery.add_table("shop.t", [field("a", "STRING") | {"mode": "REPEATED"}])
+        source = f"bigquery://{bigquery.project}/shop"
+    else:
+        bed = request.getfixturevalue(engine)
+        bed.run(f"CREATE TABLE qa.t {ARRAY_COLUMNS[engine]}")
+        source = bed.source
+    found = [result for result in library.doctor(source).results if result.table == "arrays"]
+    assert [(each.status, each.message) for each in found] == [("pass", "")] * answers([BOOK["arrays"]])
 
 
 def test_a_folder_of_files_is_read_and_cannot_be_written():
@@ -84,6 +105,13 @@ def test_wrong_sql_is_shown_with_both_answers(duck, monkeypatch):
         in done.stdout
     )
     assert re.match(r"meta-qa [\d.]+ on Python .*\n.*duckdb [\d.]+.*sqlglot [\d.]+", done.stdout)
+
+
+def test_a_monitor_that_puts_rows_into_the_wrong_days_is_shown(duck, monkeypatch):
+    day = DuckDBDialect.day
+    monkeypatch.setattr(DuckDBDialect, "day", lambda *arguments: exp.paren(day(*arguments) + 1))
+    wrong = problems(library.doctor(duck.load(TABLE)))
+    assert ("operators", "fail", "four weeks of days", "monitor(volume)") in [each[:4] for each in wrong]
 
 
 def test_postgres_names_the_missing_grants(pg):

@@ -71,7 +71,8 @@ def _steps(source: Source, warehouse: Warehouse, selection: Selection) -> Iterat
     if tried:
         yield from _tried("writing", partial(_writing, source, warehouse, tried, amount), "warn")
     if can_query:
-        yield from _tried("operators", partial(known_answers, warehouse))
+        has_arrays = any(column.repeated for table in tables for column in table.columns)
+        yield from _tried("operators", partial(known_answers, warehouse, has_arrays))
 
 
 def _tried(step: str, attempt: Callable[[], list[Result]], refused: Status = "fail") -> list[Result]:

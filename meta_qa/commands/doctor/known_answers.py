@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import starmap
+
 from meta_qa.binding.checks import Check
+from meta_qa.commands.doctor.daily_rows import monitor_trials
 from meta_qa.execution.trials import Trial, Trials
 from meta_qa.results import Result, Status, check_id
 from meta_qa.warehouse import Warehouse
@@ -10,12 +13,13 @@ from meta_qa.warehouse import Warehouse
 STEP = "operators"
 
 
-def known_answers(warehouse: Warehouse) -> list[Result]:
+def known_answers(warehouse: Warehouse, has_arrays: bool) -> list[Result]:
     """A result for each check of the cases: `fail` for a wrong answer, and `warn` if it is not supported."""
     trials = Trials(warehouse)
     found, declined = trials.of_cases()
     gaps = [_result(case, None, "warn", f"not supported here: {reason}") for case, reason in declined.items()]
-    return [*gaps, *map(_compared, found, trials.run(found))]
+    found += trials.of_arrays() if has_arrays else []
+    return [*gaps, *map(_compared, found, trials.run(found)), *starmap(_compared, monitor_trials(trials))]
 
 
 def _compared(trial: Trial, found: Result) -> Result:
