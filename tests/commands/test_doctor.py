@@ -12,6 +12,7 @@ from sqlglot import exp
 
 import meta_qa as library
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
+from meta_qa.integrations.duckdb.warehouse import DuckDB
 from meta_qa.operators import BUILT_IN
 from tests.bigquery_beds import field
 from tests.engines import every_engine
@@ -108,8 +109,11 @@ def test_wrong_sql_is_shown_with_both_answers(duck, monkeypatch):
 
 
 def test_a_monitor_that_puts_rows_into_the_wrong_days_is_shown(duck, monkeypatch):
-    day = DuckDBDialect.day
-    monkeypatch.setattr(DuckDBDialect, "day", lambda *arguments: exp.paren(day(*arguments) + 1))
+    class DayLate(DuckDBDialect):
+        def day(self, field, value):
+            return exp.paren(super().day(field, value) + 1)
+
+    monkeypatch.setattr(DuckDB, "dialect", DayLate())
     wrong = problems(library.doctor(duck.load(TABLE)))
     assert ("operators", "fail", "four weeks of days", "monitor(volume)") in [each[:4] for each in wrong]
 
