@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from meta_qa.config.files import read_text
+from meta_qa.config.files import read_text, yaml_files_in
 from meta_qa.config.outputs import PathName
 from meta_qa.errors import MetaQaError
 from meta_qa.language.annotation_files import Entry, load
@@ -39,17 +39,9 @@ def files_in(folder: PathName) -> list[PathName]:
 
     dbt's files are read together, so the folder itself stands for them.
     """
-
-    def refuse(error: OSError) -> None:
-        raise MetaQaError(f"cannot read {error.filename}: {error.strerror}.")
-
     if Path(folder, "dbt_project.yml").exists():
         return [folder]
-    paths = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [Path(parent, name) for name in names if re.fullmatch(r"(?i)[^.].*\.ya?ml", name)]
-    texts = {path: text for path in sorted(paths) if not _BACKUP.search(text := read_text(path))}
+    texts = {path: text for path in yaml_files_in(folder) if not _BACKUP.search(text := read_text(path))}
     if not texts:
         raise MetaQaError(f"{folder} holds no annotations file. Their names end in .yaml or .yml.")
     if any(_DBT_KEY.search(text) and not _OWN_KEY.search(text) for text in texts.values()):

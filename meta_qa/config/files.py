@@ -12,6 +12,19 @@ from meta_qa.errors import MetaQaError
 MIB = 1024 * 1024
 
 
+def yaml_files_in(folder: PathName) -> list[Path]:
+    """The .yaml and .yml files in a folder and below it, by name, except hidden ones."""
+
+    def refuse(error: OSError) -> None:
+        raise MetaQaError(f"cannot read {error.filename}: {error.strerror}.")
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith((".yaml", ".yml"))]
+    return sorted(found)
+
+
 def read_text(path: PathName, limit: int = 64 * MIB) -> str:
     """A UTF-8 file of at most `limit` bytes, less its byte order mark, with "\\n" for each line end."""
     note_input(path)

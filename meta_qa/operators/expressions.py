@@ -83,17 +83,12 @@ def aggregate(
         @assert=[aggregate('avg(price)', min=5, max=50)]
     """
     require_bounds(min, max)
-    span = wording.bounds(*(None if bound is None else wording.number(bound) for bound in (min, max)))
+    span = _bounds_text(min, max)
 
     def judge(found: object, _rows: int) -> Verdict:
         if found is None:
             return Verdict(None, f"{sql.typed} is NULL")
-        number = as_number(found, sql.typed)
-        if not isfinite(number):
-            return Verdict(False, f"{sql.typed} is {float(number)}, with {span} expected")
-        value = int(number) if not isinstance(number, float) and number == int(number) else float(number)
-        shown = value if isinstance(value, int) else f"{value:.15g}"
-        return Verdict(is_within(number, min, max), f"{sql.typed} is {shown}, with {span} expected", value=value)
+        return within_bounds(sql.typed, as_number(found, sql.typed), min, max)
 
     measure = Aggregate(sql.sql, sql.tree, sql.meaning)
     # The count tells a figure that is NULL for lack of values from one that is NULL for lack of rows.
@@ -110,6 +105,22 @@ def as_number(found: object, label: str) -> int | float | Decimal:
     if isinstance(found, bool) or not isinstance(found, int | float | Decimal):
         raise Mistake(f"{label} is not a number.")
     return found
+
+
+def within_bounds(
+    label: str, number: float | Decimal, low: float | Decimal | None, high: float | Decimal | None
+) -> Verdict:
+    """The verdict on one number, which `label` names in the message. NaN and infinity fail, with no value."""
+    span = _bounds_text(low, high)
+    if not isfinite(number):
+        return Verdict(False, f"{label} is {float(number)}, with {span} expected")
+    value = int(number) if not isinstance(number, float) and number == int(number) else float(number)
+    shown = value if isinstance(value, int) else f"{value:.15g}"
+    return Verdict(is_within(number, low, high), f"{label} is {shown}, with {span} expected", value=value)
+
+
+def _bounds_text(*bounds: float | Decimal | None) -> str:
+    return wording.bounds(*(None if bound is None else wording.number(Decimal(str(bound))) for bound in bounds))
 
 
 def is_within(value: float | Decimal, low: float | Decimal | None, high: float | Decimal | None) -> bool:

@@ -37,7 +37,6 @@ KEYS = {
 def run(
     document: Mapping[str, Any],
     find_source: Callable[[str], SourceName],
-    *,
     name: str = "the file",
     samples: int = 0,
     jobs: int | None = None,

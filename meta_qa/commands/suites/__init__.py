@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeAlias, Unpack
 
 from meta_qa.commands.suites import thresholds, validatar
-from meta_qa.commands.suites.folders import suite_files
 from meta_qa.commands.suites.parameters import Parameters
 from meta_qa.commands.suites.queries import QueryResults, SuiteQuery
 from meta_qa.config import yaml_files
 from meta_qa.config.budget import total_billed
+from meta_qa.config.files import yaml_files_in
+from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import Settings, as_tuple
 from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.execution.workers import Progress, workers
@@ -27,9 +27,6 @@ from meta_qa.results import Interrupted, Result, Run, Undelivered, check_id
 from meta_qa.sources import Source, resolve
 from meta_qa.warehouse import Access
 
-__all__ = ["suite", "suite_files"]
-
-PathName: TypeAlias = str | os.PathLike[str]
 SuiteTest: TypeAlias = validatar.AssertsTest | thresholds.ThresholdTest
 JOBS = 8
 
@@ -66,7 +63,7 @@ def suite(
         started = monotonic()
         find_source = sources if callable(sources) else _source_finder(sources or {}, settings or Settings.load())
         tests, comparisons, unread = _read(suite_files(named), values)
-        results, access = _pending_results(tests), Access(timeout, max_bytes)
+        results, access = [test.result for test in tests], Access(timeout, max_bytes)
         parts: list[Run] = []
         interrupted = False
         with closing(QueryResults(find_source, access)) as queries:
@@ -75,12 +72,16 @@ def suite(
                     queries.run(dict.fromkeys(query for test in tests for query in test.queries()), pool, progress)
                     hidden = queries.hidden(as_tuple(accept_hidden))
                     for position, test in enumerate(tests):
-                        result = pool.submit(test.judge, results[position], queries, samples).result()
+                        result = pool.submit(test.judge, queries, samples).result()
                         doubt = next((hidden[query] for query in test.queries() if query in hidden), None)
                         results[position] = doubt.applied_to(result) if doubt else result
                 for path, document in comparisons.items():
-                    options = {"samples": samples, "jobs": jobs, "accept_hidden": accept_hidden, "access": access}
-                    parts.append(_run_dvt(path, document, find_source, **options))
+                    from meta_qa.commands.compare import dvt
+
+                    try:
+                        parts.append(dvt.run(document, find_source, path.name, samples, jobs, access, accept_hidden))
+                    except MetaQaError as error:
+                        unread.append(_unread(path, error))
             except KeyboardInterrupt as stop:
                 interrupted = True
                 parts += [stop.run] if isinstance(stop, Interrupted) else []
@@ -93,21 +94,32 @@ def suite(
     return record_run(work, history_options, "suite", subject)
 
 
-def _source_finder(sources: Mapping[str, PathName | Source], settings: Settings) -> Callable[[str], Source]:
-    if not all(re.fullmatch(r"[\w. -]+", name) for name in sources):  # such a name is a URL, with its password
+def suite_files(paths: PathName | Iterable[PathName]) -> list[Path]:
+    """The files that `suite` would run: those named, and the YAML files below the folders, except hidden ones."""
+    files: dict[Path, Path] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if not os.path.exists(path):
+            raise MetaQaError(f'there is no file or folder "{path}".')
+        if not (found := yaml_files_in(path) if path.is_dir() else [path]):
+            raise MetaQaError(f"there is no .yaml or .yml file in {path}.")
+        for file in found:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def _source_finder(given: Mapping[str, PathName | Source], settings: Settings) -> Callable[[str], Source]:
+    if not all(re.fullmatch(r"[\w. -]+", name) for name in given):  # such a name is a URL, with its password
         raise MetaQaError("write each source as NAME=URL, where NAME is the suite's engine or conn_id.")
-    return partial(_source, sources, settings)
-
-
-def _source(given: Mapping[str, PathName | Source], settings: Settings, name: str) -> Source:
     known = {**{each: each for each in settings.sources}, **given}
-    for spelling in (name, *(each for each in reversed(known) if each.lower() == name.lower())):
-        if spelling in known:
-            return resolve(known[spelling], settings)
-    raise MetaQaError(
-        f'no source "{name}". Pass --source {name}=URL, or add it under [sources] in {settings.path}.'
-        + did_you_mean(name, known)
-    )
+    in_any_case = {name.lower(): source for name, source in known.items()}
+
+    def find(name: str) -> Source:
+        if (source := known.get(name, in_any_case.get(name.lower()))) is None:
+            advice = f"Pass --source {name}=URL, or add it under [sources] in {settings.path}."
+            raise MetaQaError(f'no source "{name}". {advice}{did_you_mean(name, known)}')
+        return resolve(source, settings)
+
+    return find
 
 
 def _read(files: Sequence[Path], parameters: Parameters) -> tuple[list[SuiteTest], dict[Path, Any], list[Result]]:
@@ -137,24 +149,6 @@ def _read(files: Sequence[Path], parameters: Parameters) -> tuple[list[SuiteTest
 
 def _unread(path: Path, error: MetaQaError) -> Result:
     return Result(check_id("suite", path.name), path.stem, None, None, None, "error", message=str(error))
-
-
-def _pending_results(tests: Sequence[SuiteTest]) -> list[Result]:
-    """A result for each test, which is reported if the run is interrupted before the test is judged."""
-    reason = "the run was interrupted before this test had run."
-    return [
-        Result(check_id("suite", t.table, t.name), t.table, None, t.name, t.expression, "error", message=reason)
-        for t in tests
-    ]
-
-
-def _run_dvt(path: Path, document: dict[str, Any], find_source: Callable[[str], Source], **options: Any) -> Run:
-    from meta_qa.commands.compare import dvt
-
-    try:
-        return dvt.run(document, find_source, name=path.name, **options)
-    except MetaQaError as error:
-        return Run([_unread(path, error)], "")
 
 
 def _merged(parts: Sequence[Run], source: str) -> Run:

@@ -1,17 +1,22 @@
-"""Fills ${NAME}, so that a value is one number, one name or some text, and never code."""
+"""Fills in ${NAME}. A value becomes one number, one name or some text, and never code."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from sqlglot.tokenizer_core import TokenType
+
+from meta_qa import sql
 from meta_qa.errors import Mistake, did_you_mean
+from meta_qa.sql.queries import tokenize
 
 Parameters: TypeAlias = Mapping[str, str]
 
 PLACEHOLDER = re.compile(r"\$\{([^{}\s]+)\}")
-NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?", re.ASCII)
 _NAME = re.compile(r"\w+(?:\.\w+)*")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[-+][\d:]+)?)?", re.ASCII)
 _CODE = re.compile(
@@ -28,12 +33,12 @@ def value_of(placeholder: re.Match[str], parameters: Parameters) -> str:
     return parameters[name]
 
 
-def outside_quotes(placeholder: re.Match[str], parameters: Parameters, quote: str) -> str:
+def _outside_quotes(placeholder: re.Match[str], parameters: Parameters, quote: str) -> str:
     """A number or a name as it is, and a date in quotes, which would otherwise read as a subtraction."""
     value = value_of(placeholder, parameters)
     if _NAME.fullmatch(value):
         return value
-    if NUMBER.fullmatch(value):
+    if _NUMBER.fullmatch(value):
         return f" {value}"  # after a minus, its sign would start a comment
     if _TIME.fullmatch(value):
         return f"{quote}{value}{quote}"
@@ -53,6 +58,28 @@ def in_code(code: str, parameters: Parameters) -> str:
     def filled(found: re.Match[str]) -> str:
         if found["string"]:
             return PLACEHOLDER.sub(escaped, found[0])
-        return outside_quotes(found, parameters, '"') if found[1] else found[0]
+        return _outside_quotes(found, parameters, '"') if found[1] else found[0]
 
     return _CODE.sub(filled, code) if "${" in code else code
+
+
+def in_sql(text: str, parameters: Parameters, dialect: str) -> str:
+    """A query, in which the dialect's own tokens show what is inside quotes or a comment."""
+    tokens = tokenize(PLACEHOLDER.sub(lambda found: "z" * len(found[0]), text), dialect)
+    starts = [token.start for token in tokens]
+
+    def fill(found: re.Match[str]) -> str:
+        position = bisect_right(starts, found.start())
+        token = tokens[position - 1] if position else None
+        if token is None or token.end < found.start():
+            return ""  # in a comment
+        if not (token.token_type is TokenType.IDENTIFIER or token.token_type.name.endswith("STRING")):
+            return _outside_quotes(found, parameters, "'")
+        value = value_of(found, parameters)
+        if re.match("'(?!'')", text[token.start : token.start + 3]) and text[found.start() - 1] != "\\":
+            return sql.text(value).sql(dialect)[1:-1]
+        if re.search(r"""['"`\\$\]\n]""", value):
+            raise Mistake(f"the value of {found[0]} could end the quotes around it. Use single quotes there.")
+        return value
+
+    return PLACEHOLDER.sub(fill, text)

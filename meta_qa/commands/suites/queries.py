@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor, Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -12,20 +12,20 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Literal
 
-from meta_qa.commands.suites.parameters import Parameters
+from meta_qa.commands.suites.parameters import Parameters, in_sql
 from meta_qa.commands.suites.policies import hidden_from_queries, tables_named
 from meta_qa.commands.suites.scratch import ResultTable, ScratchDatabase
-from meta_qa.commands.suites.statements import read_only
 from meta_qa.config.budget import total_billed
-from meta_qa.errors import Disconnected, MetaQaError, Mistake
+from meta_qa.errors import MetaQaError, Mistake
 from meta_qa.execution.hidden import Hidden, Visibility
 from meta_qa.execution.locks import fetch_naming_lock
-from meta_qa.execution.workers import Progress
+from meta_qa.execution.workers import OnThisThread, Progress
 from meta_qa.grouping import group_by
 from meta_qa.integrations import connect
 from meta_qa.metadata import Table
+from meta_qa.results import Result, check_id
 from meta_qa.sources import Source
-from meta_qa.sql.queries import ReadOnlyQuery
+from meta_qa.sql.queries import ReadOnlyQuery, read_only_query
 from meta_qa.warehouse import Access, Warehouse
 
 _SOME_TABLE = Table("", "a table", (), query="?")  # for a query that reads one only through a function
@@ -46,6 +46,12 @@ class SuiteQuery:
     folder: Path = Path()
 
 
+def pending_result(table: str, name: str, expression: str | None) -> Result:
+    """A test's result until it is judged, which is reported if the run is interrupted."""
+    reason = "the run was interrupted before this test had run."
+    return Result(check_id("suite", table, name), table, None, name, expression, "error", message=reason)
+
+
 class QueryResults:
     """Runs queries, and keeps the result or the error of each. A source is opened once, when it is first needed."""
 
@@ -53,34 +59,32 @@ class QueryResults:
         self._find_source, self._access = find_source, access
         self.scratch = ScratchDatabase(access.timeout)
         self.sent: dict[SuiteQuery, ReadOnlyQuery] = {}  # the SQL, with its parameters filled in
-        self.outcomes: dict[SuiteQuery, ResultTable | MetaQaError] = {}
-        self._sources: dict[str, Source | MetaQaError] = {}
-        self._warehouses: dict[str, Warehouse | MetaQaError] = {}
+        self.outcomes: dict[SuiteQuery, Future[ResultTable]] = {}
+        self._sources: dict[str, Future[Source]] = {}
+        self._warehouses: dict[str, Future[Warehouse]] = {}
         self._opening: dict[str, Lock] = {}
         self._cancelled, self._open = Event(), ExitStack()
         self._open.callback(self.scratch.close)
 
     def run(self, queries: Collection[SuiteQuery], pool: Executor, progress: Progress | None) -> None:
         for name in {query.source for query in queries if query.engine == "sql"}:
-            try:
-                self._sources[name] = self._find_source(name)  # here, since it may be the caller's own function
-            except MetaQaError as error:
-                self._sources[name] = error
+            self._sources[name] = OnThisThread().submit(self._find_source, name)  # it may be the caller's own function
         for _, group in groupby(sorted(queries, key=lambda query: query.priority), lambda query: query.priority):
-            for done in as_completed([pool.submit(self._run, query) for query in group]):
-                done.result()
+            started = {query: pool.submit(self._run, query) for query in group}
+            self.outcomes |= started
+            for done, _ in enumerate(as_completed(started.values()), len(self.outcomes) - len(started) + 1):
                 if progress:
-                    progress(len(self.outcomes), len(queries))
+                    progress(done, len(queries))
 
     def result_table(self, query: SuiteQuery) -> ResultTable:
-        outcome = self.outcomes.get(query) or Disconnected("the run was interrupted.")
-        if isinstance(outcome, MetaQaError):
-            raise MetaQaError(f"query {query.name}: {outcome}")
-        return outcome
+        try:
+            return self.outcomes[query].result()
+        except MetaQaError as error:
+            raise MetaQaError(f"query {query.name}: {error}") from None
 
     def hidden(self, accepted: Sequence[str]) -> dict[SuiteQuery, Hidden]:
         """The queries that have run, and may not have seen the real data."""
-        answered = (query for query in self.sent if isinstance(self.outcomes.get(query), ResultTable))
+        answered = (query for query in self.sent if not self.outcomes[query].exception())
         found: dict[SuiteQuery, Hidden] = {}
         for source, own in group_by(answered, lambda query: query.source).items():
             visibility = Visibility(self._warehouse(source), accepted)
@@ -101,15 +105,9 @@ class QueryResults:
         self._open.close()
 
     def _opened(self) -> list[Warehouse]:
-        return [each for each in list(self._warehouses.values()) if not isinstance(each, MetaQaError)]
+        return [each.result() for each in list(self._warehouses.values()) if not each.exception()]
 
-    def _run(self, query: SuiteQuery) -> None:
-        try:
-            self.outcomes[query] = self._result(query)
-        except MetaQaError as error:
-            self.outcomes[query] = error
-
-    def _result(self, query: SuiteQuery) -> ResultTable:
+    def _run(self, query: SuiteQuery) -> ResultTable:
         if query.engine == "csv":
             from meta_qa.commands.suites import delimited
 
@@ -122,19 +120,14 @@ class QueryResults:
         if query.source.lower() == "pig" and _PIG_LATIN.search(query.text):
             raise Mistake("Pig Latin is not supported. Rewrite it as SQL, and pass --source pig=URL.")
         warehouse = self._warehouse(query.source)
-        sent = self.sent[query] = read_only(query.text, query.parameters, warehouse.dialect.name)
+        dialect = warehouse.dialect.name
+        sent = self.sent[query] = read_only_query(in_sql(query.text, query.parameters, dialect), dialect)
         return self.scratch.store(fetch_naming_lock(warehouse, sent.text, tables_named(sent) or [_SOME_TABLE]))
 
     def _warehouse(self, name: str) -> Warehouse:
-        if isinstance(source := self._sources[name], MetaQaError):
-            raise source
+        source = self._sources[name].result()
         key = repr((source, source.password, source.options))  # two names for one source share its budget
         with self._opening.setdefault(key, Lock()):
             if key not in self._warehouses:
-                try:
-                    self._warehouses[key] = self._open.enter_context(connect(source, self._access))
-                except MetaQaError as error:
-                    self._warehouses[key] = error
-        if isinstance(found := self._warehouses[key], MetaQaError):
-            raise found
-        return found
+                self._warehouses[key] = OnThisThread().submit(self._open.enter_context, connect(source, self._access))
+        return self._warehouses[key].result()

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from meta_qa.commands.suites.parameters import Parameters, in_text
-from meta_qa.commands.suites.queries import QueryResults, SuiteQuery
+from meta_qa.commands.suites.queries import QueryResults, SuiteQuery, pending_result
 from meta_qa.commands.suites.sections import Section
 from meta_qa.config.files import read_text
 from meta_qa.errors import MetaQaError, Mistake
-from meta_qa.operators.expressions import is_within
+from meta_qa.operators.expressions import is_within, within_bounds
 from meta_qa.results import Result
 from meta_qa.text import wording
 
@@ -37,42 +37,29 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{
 class ThresholdTest:
     """A test that one query's value lies between two limits, each a number or another query."""
 
-    table: str
-    name: str
+    result: Result  # until it is judged
     description: str
     query: SuiteQuery
     low: Limit
     high: Limit
     recipients: tuple[str, ...]
-    owner: str
-
-    @property
-    def expression(self) -> str:
-        low, high = (bound.name if isinstance(bound, SuiteQuery) else bound for bound in (self.low, self.high))
-        return wording.bounds(low, high)
 
     def queries(self) -> list[SuiteQuery]:
         return [each for each in (self.query, self.low, self.high) if isinstance(each, SuiteQuery)]
 
-    def judge(self, pending: Result, queries: QueryResults, samples: int) -> Result:
-        sent = queries.sent.get(self.query)
-        result = pending._replace(sql=sent.text if sent else None, owner=self.owner or None)
+    def judge(self, queries: QueryResults, samples: int) -> Result:
+        sent = queries.sent[self.query].text if self.query in queries.sent else None
         try:
             value = _one_value(self.query, queries)
             low, high = (self._bound(bound, queries) for bound in (self.low, self.high))
+            if low is not None and high is not None and not is_within(low, None, high):
+                raise Mistake(f"the minimum, {low}, is above the maximum, {high}.")
         except MetaQaError as error:
-            return result._replace(message=str(error))
-        if low is not None and high is not None and not is_within(low, None, high):
-            return result._replace(message=f"the minimum, {_shown(low)}, is above the maximum, {_shown(high)}.")
-        holds = isfinite(value) and is_within(value, low, high)
-        limits = wording.bounds(*(None if bound is None else _shown(bound) for bound in (low, high)))
-        about = f" ({self.description})" if self.description else ""
-        return result._replace(
-            status="pass" if holds else "fail",
-            value=None if not isfinite(value) else int(value) if value == int(value) else float(value),
-            message=f"{_shown(value)} is {'' if holds else 'not '}{limits}{about}",
-            sql=None if holds else result.sql,
-        )
+            return self.result._replace(message=str(error), sql=sent)
+        verdict = within_bounds("the value", value, low, high)
+        message = f"{verdict.message} ({self.description})" if self.description else verdict.message
+        result = self.result._replace(status="pass", value=verdict.value, message=message)
+        return result if verdict.holds else result._replace(status="fail", sql=sent)
 
     def _bound(self, bound: Limit, queries: QueryResults) -> Number | None:
         if bound is None:
@@ -103,10 +90,6 @@ def _number(text: str, what: str) -> Decimal:
     return Decimal(text)
 
 
-def _shown(value: Number) -> str:
-    return wording.number(Decimal(str(value)))
-
-
 def read(data: dict[str, Any], path: Path, parameters: Parameters) -> ThresholdTest:
     sections = [name for name in SECTIONS if isinstance(data.get(name), dict)]
     layers = [{key: value for key, value in data.items() if key not in sections}, *map(data.__getitem__, sections)]
@@ -134,15 +117,15 @@ def read(data: dict[str, Any], path: Path, parameters: Parameters) -> ThresholdT
         raise MetaQaError(f"{path} has no threshold, so it cannot fail. Add min_threshold or max_threshold.")
     mails = "email_on_failure" not in file.data or file.flag("email_on_failure")
     addresses = " ".join(file.texts("email") + file.texts("notification_emails")) if mails else ""
+    limits = wording.bounds(*(each.name if isinstance(each, SuiteQuery) else each for each in (low, high)))
+    result = pending_result(path.stem, file.text("task_id", file.text("test_name", path.stem)), limits)
     return ThresholdTest(
-        path.stem,
-        file.text("task_id", file.text("test_name", path.stem)),
+        result._replace(owner=file.text("owner", "") or None),
         " ".join(file.text("check_description", "").split()),
         query("sql", file.text("conn_id")),
         low,
         high,
         tuple(re.findall(r"[^\s,;]+", addresses)),
-        file.text("owner", ""),
     )
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from meta_qa.commands.suites.asserts import Assert, AssertNode, parse
-from meta_qa.commands.suites.evaluation import Evaluated, evaluate, positions_of
+from meta_qa.commands.suites.evaluation import evaluate, positions_of
 from meta_qa.commands.suites.parameters import Parameters, in_code
-from meta_qa.commands.suites.queries import QueryResults, SuiteQuery
+from meta_qa.commands.suites.queries import QueryResults, SuiteQuery, pending_result
 from meta_qa.commands.suites.sections import Section
 from meta_qa.errors import MetaQaError, Mistake, did_you_mean
 from meta_qa.results import WORST_FIRST, Result, Status
@@ -22,8 +23,7 @@ from meta_qa.text.wording import counted, listed
 class AssertsTest:
     """A test made of asserts, all of which must hold."""
 
-    table: str
-    name: str
+    result: Result  # until it is judged
     description: str
     asserts: list[str]
     warn_only: bool
@@ -32,10 +32,6 @@ class AssertsTest:
     all_queries: list[SuiteQuery]  # as in validatar, a test may use the queries of the run's other files
     recipients: tuple[str, ...] = ()
 
-    @property
-    def expression(self) -> str | None:
-        return "; ".join(" ".join(text.split()) for text in self.asserts) or None
-
     def queries(self) -> list[SuiteQuery]:
         found: list[SuiteQuery] = []
         for text in self.asserts:
@@ -43,18 +39,18 @@ class AssertsTest:
                 found += self._read(text)[1].values()
         return found
 
-    def judge(self, pending: Result, queries: QueryResults, samples: int) -> Result:
+    def judge(self, queries: QueryResults, samples: int) -> Result:
         if not self.asserts:
-            return pending._replace(message="the test has no asserts. Add one, as in: - A.total == B.total")
-        verdicts = [self._verdict(text, pending, queries, samples) for text in self.asserts]
+            return self.result._replace(message="the test has no asserts. Add one, as in: - A.total == B.total")
+        verdicts = [self._verdict(text, queries, samples) for text in self.asserts]
         verdicts.sort(key=lambda verdict: WORST_FIRST.index(verdict.status))
-        worst, evaluated = verdicts[0], [verdict for verdict in verdicts if verdict.rows is not None]
+        worst = verdicts[0]
         notes = dict.fromkeys(verdict.message for verdict in verdicts if verdict.message)
         is_clean = worst.status == "pass"
         message = "; ".join([f"{counted(len(verdicts), 'assert')} held", *notes]) if is_clean else "\n".join(notes)
         if worst.status == "error":
             return worst._replace(message=message)
-        rows, failed = sum(each.rows or 0 for each in evaluated), sum(each.failed or 0 for each in evaluated)
+        rows, failed = sum(each.rows or 0 for each in verdicts), sum(each.failed or 0 for each in verdicts)
         return worst._replace(rows=rows, failed=failed, message=message)
 
     def _read(self, text: str) -> tuple[Assert, dict[str, SuiteQuery]]:
@@ -73,19 +69,19 @@ class AssertsTest:
                 return queries[found[0]]
         raise Mistake(f'no query "{wanted}".{did_you_mean(wanted, (query.name for query in self.own))}', name.spot)
 
-    def _verdict(self, text: str, pending: Result, queries: QueryResults, samples: int) -> Result:
+    def _verdict(self, text: str, queries: QueryResults, samples: int) -> Result:
         used: dict[str, SuiteQuery] = {}
         try:
             parsed, used = self._read(text)
             result_tables = {name: queries.result_table(query) for name, query in used.items()}
             found = evaluate(parsed, result_tables, queries.scratch, samples)
         except MetaQaError as error:
-            return pending._replace(message=str(error), sql=_sql(used, queries))
+            return self.result._replace(message=str(error), sql=_sql(used, queries))
         # Reports show the asserts as written, so a message names one only where that tells more.
         written = " ".join(parsed.claim.spot.text.split())
-        which = "" if written == self.expression else f"{written}: "
-        result = pending._replace(rows=found.rows, failed=found.failed, message="")
-        unjoined = _without_partner(found)
+        which = "" if written == self.result.expression else f"{written}: "
+        result = self.result._replace(rows=found.rows, failed=found.failed, message="")
+        unjoined = _without_partner(found.unjoined)
         if not found.rows:
             return result._replace(status="empty", message=f"{which}no rows to judge{unjoined and ': '}{unjoined}")
         if not found.failed:
@@ -97,13 +93,11 @@ class AssertsTest:
         return result._replace(status=status, message=message, sql=_sql(used, queries), samples=found.samples)
 
 
-def _without_partner(found: Evaluated) -> str:
-    rows = (
-        listed(f"{counted(count, 'row')} of {query}" for query, count in found.unjoined.items())
-        if found.unjoined
-        else ""
-    )
-    return rows and f"{rows} with no partner {'was' if sum(found.unjoined.values()) == 1 else 'were'} not judged"
+def _without_partner(unjoined: Mapping[str, int]) -> str:
+    if not unjoined:
+        return ""
+    rows = listed(f"{counted(count, 'row')} of {query}" for query, count in unjoined.items())
+    return f"{rows} with no partner {'was' if sum(unjoined.values()) == 1 else 'were'} not judged"
 
 
 def _sql(used: dict[str, SuiteQuery], queries: QueryResults) -> str | None:
@@ -125,12 +119,10 @@ def read(data: Any, path: Path, parameters: Parameters, all_queries: list[SuiteQ
     table, tests = file.text("name", path.stem), []
     for number, entry in enumerate(file.items("tests"), 1):
         test = Section(entry, f"{path}, test {number}", ("name", "description", "warnOnly", "asserts"))
-        name, description = test.text("name", f"test {number}"), " ".join(test.text("description", "").split())
-        tests.append(
-            AssertsTest(
-                table, name, description, test.texts("asserts"), test.flag("warnOnly"), parameters, own, all_queries
-            )
-        )
+        asserts, description = test.texts("asserts"), " ".join(test.text("description", "").split())
+        expression = "; ".join(" ".join(text.split()) for text in asserts) or None
+        result = pending_result(table, test.text("name", f"test {number}"), expression)
+        tests.append(AssertsTest(result, description, asserts, test.flag("warnOnly"), parameters, own, all_queries))
     return tests
 
 

@@ -11,8 +11,9 @@ import psycopg
 import pytest
 
 from meta_qa.commands.suites import javascript, rest, suite
-from meta_qa.commands.suites.statements import read_only
+from meta_qa.commands.suites.parameters import in_sql
 from meta_qa.errors import Mistake
+from meta_qa.sql.queries import read_only_query
 from tests.commands.suites.running import query, results, verdicts, write
 
 
@@ -87,7 +88,7 @@ def test_a_parameter_stays_text_in_sql(bed):
     ],
 )
 def test_sql_is_sent_as_written_less_its_comments(dialect, text, value, sent):
-    assert read_only(text, {"V": value}, dialect).text == sent
+    assert read_only_query(in_sql(text, {"V": value}, dialect), dialect).text == sent
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_sql_is_sent_as_written_less_its_comments(dialect, text, value, sent):
 )
 def test_doubtful_sql_is_refused(dialect, text, reason):
     with pytest.raises(Mistake, match=reason):
-        read_only(text, {"V": "\"'$$"}, dialect)
+        read_only_query(in_sql(text, {"V": "\"'$$"}, dialect), dialect)
 
 
 def test_a_slow_query_is_cancelled(pg):

@@ -32,14 +32,30 @@ def threshold(path="check.yaml", **keys):
 @pytest.mark.parametrize(
     ("keys", "status", "message"),
     [
-        ({"min_threshold": 10, "max_threshold": 10}, "pass", "10 is exactly 10"),
-        ({"min_threshold": 10.5, "check_description": "Sales"}, "fail", "10 is not at least 10.5 (Sales)"),
-        ({"min_threshold": None, "max_threshold": 0}, "fail", "10 is not at most 0"),
-        ({"min_threshold": 1, "max_threshold_sql": "SELECT 9.0"}, "fail", "10 is not between 1 and 9"),
-        ({"sql": "SELECT 0.1::DOUBLE", "max_threshold": 0.1}, "pass", "0.1 is at most 0.1"),
-        ({"sql": "SELECT 'NaN'::DOUBLE", "min_threshold": 0}, "fail", "NaN is not at least 0"),
-        ({"sql": f"SELECT {2**53 + 1}", "max_threshold": 2**53}, "fail", f"{2**53 + 1} is not at most {2**53}"),
-        ({"sql": "SELECT {n} + {{ n }} + len('{{}}')", "check_args": {"n": 4}, "max_threshold": 10}, "pass", "10 is"),
+        ({"min_threshold": 10, "max_threshold": 10}, "pass", "the value is 10, with exactly 10 expected"),
+        (
+            {"min_threshold": 10.5, "check_description": "Sales"},
+            "fail",
+            "the value is 10, with at least 10.5 expected (Sales)",
+        ),
+        ({"min_threshold": None, "max_threshold": 0}, "fail", "the value is 10, with at most 0 expected"),
+        (
+            {"min_threshold": 1, "max_threshold_sql": "SELECT 9.0"},
+            "fail",
+            "the value is 10, with between 1 and 9 expected",
+        ),
+        ({"sql": "SELECT 0.1::DOUBLE", "max_threshold": 0.1}, "pass", "the value is 0.1, with at most 0.1 expected"),
+        ({"sql": "SELECT 'NaN'::DOUBLE", "min_threshold": 0}, "fail", "the value is nan, with at least 0 expected"),
+        (
+            {"sql": f"SELECT {2**53 + 1}", "max_threshold": 2**53},
+            "fail",
+            f"the value is {2**53 + 1}, with at most {2**53} expected",
+        ),
+        (
+            {"sql": "SELECT {n} + {{ n }} + len('{{}}')", "check_args": {"n": 4}, "max_threshold": 10},
+            "pass",
+            "the value is 10,",
+        ),
         ({"sql": "SELECT {n}", "max_threshold": 1}, "error", "query sql: ${n} has no value."),
         ({"sql": "SELECT 1, 2", "max_threshold": 9}, "error", "query sql gave 1 row of 2 columns"),
         ({"sql": "FROM range(2)", "max_threshold": 9}, "error", "query sql gave 2 rows of 1 column"),
@@ -149,8 +165,8 @@ def test_the_rb_quality_samples_fail_and_pass_as_they_say(samples, bed):
     sources = ["--source", f"test_id={bed.source}", "--source", f"test_conn={bed.source}"]
     _, found = run(samples / "rb-quality", *sources, "--parameter", "start_date=2027-01-01")
     assert [(each["check"], each["status"], each["message"].partition(" (")[0]) for each in found] == [
-        ("dq_check1", "fail", "37 is not between 40 and 78"),
-        ("dq_check2", "pass", "24 is between 2 and 150"),
+        ("dq_check1", "fail", "the value is 37, with between 40 and 78 expected"),
+        ("dq_check2", "pass", "the value is 24, with between 2 and 150 expected"),
     ]
 
 
