@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from deltalake import DeltaTable
 
@@ -92,7 +93,7 @@ def read_delta(shelf: Shelf, storage: Storage, root: str) -> ParquetTable:
 def _snapshot(storage: Storage, root: str) -> Snapshot:
     options = storage.delta_options()
     with _explained(options):
-        table = DeltaTable(root, storage_options=options)
+        table = DeltaTable(quote(root, safe="/:=") if "://" in root else root, storage_options=options)
         protocol, metadata = table.protocol(), table.metadata()
     unknown = sorted(set(protocol.reader_features or ()) - READER_FEATURES)
     if unknown or protocol.min_reader_version > 3:

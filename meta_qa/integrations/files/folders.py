@@ -76,12 +76,17 @@ def list_parts(storage: Storage, table: Location) -> list[Entry]:
     """The parts of a table. A file that may hold its rows and cannot be taken as a part is an error."""
     root, parts = storage.absolute(table.entry.path), []
     found = {entry: entry.path[len(root) + 1 :].split("/") for entry in storage.walk(root)}
-    if kind := _format_with_log({name for names in found.values() for name in names}):
+    every_name = {name for names in found.values() for name in names}
+    if kind := _format_with_log(every_name):
         raise MetaQaError(f"it holds files of {kind}, in which not every file or row counts.")
+    for name in every_name:  # Databricks leaves the parts of a write that failed, and only these marks tell
+        if name.startswith("_started_") and name.replace("started", "committed") not in every_name:
+            raise MetaQaError(f"the write that left {name} has not finished, so not every part counts.")
     for entry, names in found.items():
         *folders, name = names
         is_parquet = _is_parquet(name) or ("." not in name and bool(folders) and all(map(_is_inner, folders)))
-        if any(map(is_hidden, names)) or not (is_parquet or (folders and _is_inner(folders[0]))):
+        may_hold_rows = is_parquet or (_is_inner(folders[0]) if folders else _PART.fullmatch(name))
+        if any(map(is_hidden, names)) or not may_hold_rows:
             continue
         if not is_parquet:
             raise MetaQaError(f"{'/'.join(names)} lies among its parts, and is not Parquet.")

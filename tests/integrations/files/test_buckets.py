@@ -77,6 +77,14 @@ def test_every_kind_of_table_gives_the_rows_that_it_has_on_disk(bucket, root, sc
         assert contents(url(f"{root}/{name}", scheme)) == contents(f"{root}/{name}")
 
 
+@pytest.mark.parametrize("name", ["a#1", "a b", "a%20b", "é"])
+def test_a_key_is_taken_as_it_is_written(bucket, root, name):
+    orders("t", [1])
+    Path(root).mkdir(), Path("t").rename(f"{root}/{name}")
+    bucket.upload(root)
+    assert tables(url(f"{root}/{name}")) == {name: 1}
+
+
 def test_every_command_takes_a_bucket(bucket, root):
     orders(f"{root}/orders", [1, 2, 2]), part("copy.parquet", "SELECT unnest([1, 2, 3])::BIGINT AS id, 'a b/%é' AS k")
     bucket.upload(root)

@@ -131,6 +131,7 @@ def test_a_part_that_goes_while_a_command_runs_is_an_error():
     ("files", "expected"),
     [
         (["part-0.parquet", "part-1.parquet"], {"lake": 2}),
+        (["part-0.parquet", "_started_1", "_committed_1"], {"lake": 1}),
         (["data_0.parquet", "data_1.parquet"], {"lake": 2}),
         (["000000_0", "000001_0"], {"lake": 2}),
         (["0000_part_00.parquet", "0001_part_00.parquet"], {"lake": 2}),
@@ -162,6 +163,8 @@ def test_a_setting_overrules_the_names_of_the_files():
     ("source", "files", "cause"),
     [
         ("t", ["k=1/a.parquet", "k=2/a.csv"], "k=2/a.csv lies among its parts"),
+        ("t", ["part-0.parquet", "part-1.parquet.tmp"], "part-1.parquet.tmp lies among its parts"),
+        ("t", ["part-0.parquet", "_started_1", "_committed_1", "_started_2"], "left _started_2 has not finished"),
         ("t", ["k=1/a.parquet", "j=2/a.parquet"], "not partitioned by the same columns"),
         ("t", ["k=1/a.parquet", "part-0.parquet"], "not partitioned by the same columns"),
         ("t", ["part-0.parquet", "backup/part-0.parquet"], "the folder backup holds Parquet and is no partition"),
