@@ -72,6 +72,13 @@ def test_an_outage_never_becomes_usual_and_its_end_is_no_alarm(kind, usual, out)
     assert alarms([usual] * 20 + [out] * 120 + [usual] * 20, kind, rows=1000) == [*range(20, 140)]
 
 
+def test_rests_between_bursts_are_a_habit_from_the_second_on_but_no_excuse_for_a_longer_one():
+    first, *later = ([size // 20] + [size] * 7 + [0] * 13 for size in (150, 250, 400, 600))
+    values = [*first, *(each for burst in later for each in burst), 0, 0, 0, 0]
+    values[45] = 0
+    assert alarms(values) == [*range(8, 22), 45, 87]
+
+
 def test_growth_with_idle_weekends_is_followed():
     values = [round(1000 * 1.02**day) * (day % 7 < 5) for day in range(121)]
     values[119] //= 2

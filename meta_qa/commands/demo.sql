@@ -7,7 +7,7 @@ CREATE TEMP MACRO ago(hours) AS date_trunc('minute', CAST(now() AS TIMESTAMP)) -
 CREATE TABLE shop.customers (id INTEGER PRIMARY KEY, email TEXT, country TEXT, phone TEXT, signed_up_at TIMESTAMP);
 INSERT INTO shop.customers
 SELECT n, 'customer' || n || '@example.com', ['DE', 'FR', 'GB', 'NL', 'PT', 'US'][1 + meta_qa_dice(n, 'country', 6)],
-       CASE WHEN n % 8 <> 0 THEN '+1 202 555 01' || lpad(CAST(n % 100 AS TEXT), 2, '0') END, ago(9000 - n * 8)
+       CASE WHEN n % 8 <> 0 THEN '+1 202 555 01' || lpad(CAST(n % 100 AS TEXT), 2, '0') END, ago(6001 - n * 12)
 FROM range(1, 501) AS numbers(n);
 
 CREATE TABLE shop.products (sku TEXT PRIMARY KEY, name TEXT, category TEXT, price DECIMAL(8, 2));

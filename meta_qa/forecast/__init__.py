@@ -10,10 +10,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from math import asin, exp, expm1, log, log1p, pi, sin, sqrt
+from math import asin, exp, expm1, inf, log, log1p, pi, sin, sqrt
 from typing import Literal, NamedTuple, TypeAlias
 
-from meta_qa.forecast.fitting import Fit, fitted, median
+from meta_qa.forecast.empty_days import OUTAGE, WINDOW, days_alike, left_out, may_rest, outages
+from meta_qa.forecast.fitting import LONG_GAP, Fit, fitted, median
 from meta_qa.forecast.peer_days import WEEK, is_like_all, monthly_peers, yearly_peers
 
 __all__ = ["FEWEST_DAYS", "LEAST_CHANGE", "LEAST_POINTS", "LOOKBACK", "OUTAGE", "WEEK", "Forecast", "Kind", "Range"]
@@ -23,19 +24,17 @@ Kind: TypeAlias = Literal["count", "missing_share", "magnitude"]
 
 FEWEST_DAYS = 3  # with figures, of which one must be a week old
 LOOKBACK = 400  # the days of past that show last year's holidays; more is used if it is given
-WINDOW = 12 * WEEK  # the figures from which the level, the weekdays and the spread are learnt
 LEAST_CHANGE, LEAST_POINTS = 0.3, 0.05  # always usual: this share of a figure, or this difference between shares
-OUTAGE = 0.1  # of the usual figure
 FEW_ROWS = 3  # so many more than usual are never an incident
 
 # Half-widths of a range, in standard deviations. Real figures have far longer tails than the normal curve.
 DEVIATIONS = 6  # of a share or a magnitude, of which a table has many
-COUNT_CHANCE, SHARE_CHANCE = 3.5, 5  # of the chance that is in any small number of rows
-COUNT_DEVIATIONS = 20  # holidays and storms lie this far out, so for most counts the two limits below decide
-INCIDENT = 5  # a past day that was further off, and outside its range, is kept out of the level
-# A count's range stops at a factor that leaves out half, or double, if that is at least so many deviations away.
-# A noisier count cannot be told from its half or its double, and gets twice those deviations.
-FALL, RISE = (1 / 0.56, 2), (1.8, 3)
+COUNT_CHANCE, SHARE_CHANCE = 3, 5  # of the chance that is in any small number of rows
+# Holidays and storms lie far out, so a count's range is about as wide as it can be with half and double outside it.
+MOST_FALL, MOST_RISE = log(1.78), log(1.8)
+REGULAR = 25  # deviations, which are less only for a very regular count
+CALM, CALM_FALL = 4, log(1.62)  # a count that has not fallen far lately gets at least these deviations and this fall
+NOISY_FALL, NOISY_RISE, SPIKE = 2.5, 3, 7  # the deviations that a noisy count gets. One that rises far has spikes
 
 
 class Range(NamedTuple):
@@ -72,6 +71,7 @@ class Forecast:
     values: Sequence[float]  # finite; a share is from 0 to 1
     sensitivity: float = 1  # 2 makes ranges half as wide
     change: float | None = None  # fixes the half-width: as a share of the figure, or as a difference between shares
+    caution: float = 1  # widens a count's room for noise, where many counts are judged at once
 
     def range_on(self, day: date, rows: int | None = None) -> Range | None:
         """The usual range for a figure of so many rows, from the days before `day` alone. None if they are too few."""
@@ -81,44 +81,67 @@ class Forecast:
         days, values = self.days[:end], self.values[:end]
         if values.count(values[0]) == end:  # a constant needs no fit
             return self._least_range(Range(values[0], values[0], values[0]), rows, 0)
-        days, values = self._without_outages(days, values)
+        spells = outages([1 - each if self.kind == "missing_share" else abs(each) for each in values])
+        for spell in filter(None, reversed(left_out(spells))):
+            days, values = ([*each[: spell.start], *each[spell.stop :]] for each in (days, values))
+        positions, may_be_empty = self._days_alike(days, values, day)
         scale = self._scale(values)
-        fit, middles = self._middles(days, values, scale, day)
+        fit = fitted(
+            [days[each].toordinal() for each in positions],
+            [scale.to(values[each]) for each in positions],
+            day.toordinal(),
+            lambda spread: self._incident_limit(spread, scale),
+        )
+        middles = self._middles(fit, _Calendar(days, values, scale, fit.below + fit.above), day)
+        if self.kind == "count" and not scale.back(middles[0]):  # an idle day may turn out to be a working one
+            middles.append(scale.to(max(values[-WINDOW:])))
         lowest, highest = min(middles), max(middles)
         expected = Range(scale.back(lowest), scale.back(middles[0]), scale.back(highest))
         least = self._least_range(expected, rows, (fit.below + fit.above) / 2)
+        if self.kind == "count" and (may_be_empty or may_rest(spells)):
+            least = least._replace(low=0)
         if self.change is not None:
             return least
-        below, above = self._widths(fit.below, fit.above)
-        low, high = scale.back(lowest - below), scale.back(highest + above)
+        below, above = self._widths(fit.below, fit.above, fit.deepest)
+        low, high = lowest - below, highest + above
+        if self.kind == "count":  # the end of a surge or of a slump is no incident
+            settled = middles[0] - fit.level + fit.long_run
+            low, high = min(low, settled - below / 2), max(high, settled + above / 2)
+        low, high = scale.back(low), scale.back(high)
         return Range(min(low, least.low), least.usual, max(high, least.high))
 
-    def _middles(
-        self, days: Sequence[date], values: Sequence[float], scale: _Scale, day: date
-    ) -> tuple[Fit, list[float]]:
-        """The fit, and the figures that the day may be expected to have, on their scale. The likeliest is first."""
-        ordinals, recent = [each.toordinal() for each in days[-WINDOW:]], values[-WINDOW:]
-        if self.kind != "missing_share" and 0 in recent:
-            ordinals, recent = _days_alike(ordinals, recent, day.toordinal())
-        scaled = list(map(scale.to, recent))
-        fit = fitted(ordinals, scaled, day.toordinal(), lambda spread: self._incident_limit(spread, scale))
-        middle = fit.level + fit.weekday
+    def _days_alike(self, days: Sequence[date], values: Sequence[float], day: date) -> tuple[Sequence[int], bool]:
+        """The positions of the days that the fit learns from, and whether a day like this one is often empty."""
+        start = max(len(days) - WINDOW, 0)
+        if self.kind == "missing_share" or 0 not in values[start:]:
+            return range(start, len(days)), False
+        alike, may_be_empty = days_alike([each.toordinal() for each in days[start:]], values[start:], day.toordinal())
+        return [start + each for each in alike], may_be_empty
+
+    def _middles(self, fit: Fit, calendar: _Calendar, day: date) -> list[float]:
+        """The figures that the day may be expected to have, on their scale. The likeliest is first."""
+        scale, age = calendar.scale, (day - calendar.days[0]).days
+        middle, latest = fit.level + fit.weekday, scale.to(calendar.values[-1])
         middles = [middle]
         if abs(fit.weekday_lately - fit.weekday) > scale.least_step:
             middles.append(fit.level + fit.weekday_lately)
-        if (day - days[0]).days < 2 * WEEK and abs(scaled[-1] - fit.level) < scale.least_step:
-            middles.append(scaled[-1])  # growth cannot yet be told from the rhythm of the week
-        calendar = _Calendar(days, values, scale, max(fit.below + fit.above, scale.least_step))
+        if age < 2 * WEEK and abs(latest - fit.level) < scale.least_step:
+            middles.append(latest)  # growth cannot yet be told from the rhythm of the week
+        if self.kind == "count" and (day - calendar.days[-1]).days > LONG_GAP:
+            middles.append(middle + scale.least_step)  # it may have grown meanwhile, or have work to catch up on
         monthly, is_sure = calendar.monthly_effect(day)
         middles = [middle + monthly] if is_sure else [*middles, middle + monthly]
         for effect, against_week in calendar.holiday_effects(day):
             middles += (middle + effect, fit.level + against_week)
-        return fit, middles
+        return middles
 
-    def _widths(self, below: float, above: float) -> tuple[float, float]:
+    def _widths(self, below: float, above: float, deepest: float = inf) -> tuple[float, float]:
         """How far a range reaches down and up, on the figure's scale, for these standard deviations."""
         if self.kind == "count":
-            down, up = _count_width(below, *FALL), _count_width(above, *RISE)
+            down = min(REGULAR * below, MOST_FALL, max(CALM * self.caution * below, 1.2 * deepest, CALM_FALL))
+            down = max(down, NOISY_FALL * sqrt(self.caution) * below)
+            up = min(REGULAR * above, MOST_RISE) if NOISY_RISE * above < MOST_RISE else SPIKE * above
+            up = max(up, NOISY_RISE * self.caution * above)
         else:
             down = up = DEVIATIONS * max(below, above)
         return down / self.sensitivity, up / self.sensitivity
@@ -127,7 +150,7 @@ class Forecast:
         """The error beyond which a past day is kept out of the level."""
         if self.change is not None:
             return self.change if scale is _SHARES else log1p(self.change)
-        return max(max(scale.least_step, INCIDENT * spread) / self.sensitivity, *self._widths(spread, spread))
+        return max(scale.least_step / self.sensitivity, self._widths(spread, spread)[0])
 
     def _scale(self, values: Sequence[float]) -> _Scale:
         if self.kind != "magnitude":
@@ -158,55 +181,10 @@ class Forecast:
         least, most = low - change * abs(low), high + change * abs(high)
         if self.kind == "count" and self.change is None:
             # Rows that come by chance vary by the root of their number, but a table may be more regular than that.
-            chance = COUNT_CHANCE / self.sensitivity * min(2 * spread * sqrt(usual + 1), 1)
+            chance = COUNT_CHANCE * self.caution / self.sensitivity * min(2 * spread * sqrt(usual + 1), 1)
             least = max(min(least, low - chance * sqrt(low)), 0)
             most = max(most, (sqrt(high) + chance / 2) ** 2 + FEW_ROWS)
         return Range(least, usual, most)
-
-    def _without_outages(self, days: Sequence[date], values: Sequence[float]) -> tuple[Sequence[date], Sequence[float]]:
-        """Leave out each spell of next to nothing that lasted a week or still goes on, unless they are a habit."""
-        sizes = [1 - each for each in values] if self.kind == "missing_share" else list(map(abs, values))
-        if min(sizes) >= OUTAGE * max(sizes):
-            return days, values
-        spells: list[range] = []
-        working: list[float] = []
-        start, limit = None, 0.0
-        for position, size in enumerate(sizes):
-            if size < limit:
-                start = position if start is None else start
-                continue
-            if start is not None and position - start >= WEEK:
-                spells.append(range(start, position))
-            start = None
-            if size:
-                working.append(size)
-                if len(working) % WEEK == FEWEST_DAYS:
-                    limit = OUTAGE * min(median(working[-WEEK:]), median(working[-WINDOW:]))
-        last = len(sizes) if start is None else start
-        if sum(spell.stop > last - WINDOW for spell in spells) > 1:
-            if len(sizes) - last <= 2 * max(map(len, spells)):
-                return days, values
-            spells = []
-        days, values = list(days[:last]), list(values[:last])
-        for spell in reversed(spells):
-            del days[spell.start : spell.stop], values[spell.start : spell.stop]
-        return days, values
-
-
-def _count_width(spread: float, factor: float, deviations: float) -> float:
-    is_noisy = deviations * spread > log(factor)
-    return 2 * deviations * spread if is_noisy else min(COUNT_DEVIATIONS * spread, log(factor))
-
-
-def _days_alike(days: list[int], values: Sequence[float], today: int) -> tuple[list[int], Sequence[float]]:
-    """Where some weekdays are always idle, they say nothing of the others. Keep those that are of today's sort."""
-    by_weekday: dict[int, list[float]] = {}
-    for day, value in zip(days, values, strict=True):
-        by_weekday.setdefault(day % WEEK, []).append(value)
-    is_busy = median([abs(each) for each in values if each] or [0]) > 10  # so that a day of none is no chance
-    idle = {day for day, own in by_weekday.items() if own.count(0) > 0.8 * len(own) and (is_busy or len(own) > 3)}
-    kept = [position for position, day in enumerate(days) if (day % WEEK in idle) == (today % WEEK in idle)]
-    return ([days[each] for each in kept], [values[each] for each in kept]) if kept else (days, values)
 
 
 class _Calendar(NamedTuple):
@@ -215,7 +193,7 @@ class _Calendar(NamedTuple):
     days: Sequence[date]
     values: Sequence[float]
     scale: _Scale
-    noise: float  # a smaller effect is none
+    noise: float  # two standard deviations of a day
 
     def monthly_effect(self, day: date) -> tuple[float, bool]:
         """The effect that two of the last three months had on such a day, and whether all three had it."""
@@ -227,7 +205,8 @@ class _Calendar(NamedTuple):
             # A young past may hold only one turn of a month, which is the likeliest day for such a habit.
             needed = 1 if alike[1] < self.days[0] and is_turn else 2
             if len(agreed) >= needed and not best[1]:
-                is_sure = len(agreed) == 3 and abs(agreed[0]) > 2 * self.noise and is_like_all(day, alike)
+                is_large = abs(agreed[0]) > 2 * max(self.noise, self.scale.least_step)
+                is_sure = len(agreed) == 3 and is_large and is_like_all(day, alike)
                 best = agreed[-needed], is_sure
         return best
 
@@ -235,12 +214,12 @@ class _Calendar(NamedTuple):
         """For each earlier year in which such a day stood out: by how much from its weekday, and from its week."""
         for year in range(self.days[0].year, day.year):
             for peer in yearly_peers(day, year):
-                if effect := self._effect(peer):
+                if abs(effect := self._effect(peer)) > 1.5 * self.noise:
                     yield effect, self._against(peer, range(-WEEK, WEEK + 1))
 
     def _effect(self, day: date) -> float:
         effect = self._against(day, (-3 * WEEK, -2 * WEEK, -WEEK, WEEK, 2 * WEEK, 3 * WEEK))
-        return effect if abs(effect) > self.noise else 0
+        return effect if abs(effect) > max(self.noise, self.scale.least_step) else 0
 
     def _against(self, day: date, offsets: Sequence[int]) -> float:
         if (own := self._on(day)) is None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from meta_qa.forecast.peer_days import WEEK
 
-SMOOTHING = 0.5  # the weight of the latest day in the level
+SMOOTHING = 0.45  # the weight of the latest day in the level
+LONG_GAP = WEEK + 1  # days with no figure, after which the level is in doubt
 FEW_INCIDENTS = 3  # more than these are part of the figure's noise
 
 
@@ -18,6 +19,8 @@ class Fit(NamedTuple):
     weekday_lately: float  # the same in the last five weeks, in case its habit has changed
     below: float  # the standard deviation of a day's error, on each side
     above: float
+    deepest: float  # the furthest that a day fell short
+    long_run: float  # the middle level of the last eight weeks
 
 
 def fitted(days: Sequence[int], values: Sequence[float], today: int, incident_limit: Callable[[float], float]) -> Fit:
@@ -27,7 +30,7 @@ def fitted(days: Sequence[int], values: Sequence[float], today: int, incident_li
     such days on one side is a new level.
     """
     offsets = _weekday_offsets(days, values)
-    effects = [_cautious_median(each) for each in offsets]
+    effects = _weekday_effects(offsets, len(days))
     levels = [value - effects[day % WEEK] for day, value in zip(days, values, strict=True)]
     if growth := _growth(days, levels):
         levels = [level + growth * (today - day) for day, level in zip(days, levels, strict=True)]
@@ -35,20 +38,22 @@ def fitted(days: Sequence[int], values: Sequence[float], today: int, incident_li
     doubt = 1 + WEEK / len(days)
     # A weekday that was seen only once is fitted exactly, so until then the noise shows only in the figures themselves.
     least = doubt * _jump(values) if len(days) < 2 * WEEK else 0
-    level, errors = _followed(levels, incident_limit(max(doubt * _jump(levels), least)))
+    level, errors = _followed(days, levels, incident_limit(max(doubt * _jump(levels), least)))
     errors.sort()
     tenth = len(errors) // 10  # of normal errors, a tenth lie over 1.28 standard deviations on each side
     below, above = (max(doubt * each / 1.28, least) for each in (-errors[tenth], errors[-1 - tenth]))
-    weekday = today % WEEK
-    return Fit(level, effects[weekday], _cautious_median(offsets[weekday][-5:]), below, above)
+    lately = _cautious_median(offsets[today % WEEK][-5:])
+    return Fit(level, effects[today % WEEK], lately, below, above, -errors[0], median(levels[-8 * WEEK :]))
 
 
-def _followed(levels: Sequence[float], limit: float) -> tuple[float, list[float]]:
+def _followed(days: Sequence[int], levels: Sequence[float], limit: float) -> tuple[float, list[float]]:
     """The level after the last day, and the errors that were made on the way."""
     level, errors, onsets, odd = median(levels[:WEEK]), [0.0], [], list[float]()
-    for each in levels:
+    for before, day, each in zip([days[0], *days], days, levels, strict=False):
         error = each - level
-        if abs(error) <= limit:
+        if day - before > LONG_GAP and 0 < error < 2 * limit:  # it has grown meanwhile
+            level, odd = each, []
+        elif abs(error) <= limit:
             errors.append(error)
             level, odd = level + SMOOTHING * error, []
         elif odd and (odd[-1] > level) == (error > 0):
@@ -78,6 +83,14 @@ def _weekday_offsets(days: Sequence[int], values: Sequence[float]) -> list[list[
     for day, value, middle in zip(days, values, middles, strict=False):
         found[day % WEEK].append(value - middle)
     return found
+
+
+def _weekday_effects(offsets: Sequence[Sequence[float]], days: int) -> list[float]:
+    """The middle offset of each weekday. One that may be noise is shrunk towards 0."""
+    effects = [*map(_cautious_median, offsets)]
+    noise = sum(abs(each - effect) for own, effect in zip(offsets, effects, strict=True) for each in own) / days
+    variance = 2.5 * noise * noise * WEEK / days  # of the median of a weekday's few days
+    return [each and each / (1 + variance / each / each) for each in effects]
 
 
 def _cautious_median(effects: Sequence[float]) -> float:

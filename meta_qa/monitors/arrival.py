@@ -96,11 +96,11 @@ def _late_days(watch: Watch, volume: DailyVolume, days: Sequence[int]) -> Findin
     if newest >= volume.last or watch.memory.silent_since == newest:
         return None
     silent = range(newest + 1, min(volume.last, newest + WEEK) + 1)
-    due = next((day for day in silent if (found := volume.range_on(day)) and found.low >= 1), None)
+    due = next((day for day in silent if (found := volume.range_on(day)) and found.low > 0), None)
     gaps = [after - before for before, after in pairwise(days)]
     if due:
         habit = f"some were due on {day_text(due)}"
-    elif len(gaps) >= 2 and volume.last - newest >= _longest_usual(gaps, watch.rule.sensitivity):
+    elif len(gaps) >= 2 and volume.last - newest >= _longest_usual(gaps, watch.rule.sensitivity / watch.caution()):
         habit = f"the longest wait before was {counted(max(gaps), 'day')}"
     else:
         return None
@@ -116,7 +116,7 @@ def _longest_usual(gaps: Sequence[int], sensitivity: float) -> float:
     if longest <= 1.2 * middle and longest >= WEEK:  # it keeps to a calendar, in which months differ in length
         return 31 if 28 <= longest <= 31 else longest
     if longest == 1:
-        return 1 if len(gaps) >= 8 * WEEK else 3
+        return 2 if len(gaps) >= 8 * WEEK else 3
     return longest * (1 + (0.5 if len(gaps) >= 30 else 2) / sensitivity) + 1
 
 
@@ -144,14 +144,20 @@ def _late_hours(watch: Watch, by_day: Mapping[int, Sequence[int]]) -> Finding | 
     if end - start < 2 / watch.rule.sensitivity or end - start > 24 * WEEK:
         return None
 
-    def rows_then(days_ago: int) -> int:
+    def hours_then(days_ago: int) -> list[int]:
+        """The rows of each of those hours that had any."""
         hours = active[bisect_left(active, start - 24 * days_ago) : bisect_left(active, end - 24 * days_ago)]
-        return sum(by_day[hour // 24][hour % 24] for hour in hours)
+        return [by_day[hour // 24][hour % 24] for hour in hours]
 
     known = [ago for ago in range(1, KEPT_DAYS) if start - 24 * ago >= active[0] and end - 24 * ago <= start]
-    weekly, daily = [rows_then(ago) for ago in known if ago % WEEK == 0], sorted(map(rows_then, known))
-    is_due = len(weekly) >= 2 and min(weekly) >= 1 and (median(weekly) >= 12 or (len(daily) >= 13 and daily[0] >= 1))
-    if not is_due or (median(weekly) < 12 and daily[0] < 0.8 * daily[-1]):
+    weeks, daily = [hours_then(ago) for ago in known if ago % WEEK == 0], sorted(sum(hours_then(ago)) for ago in known)
+    weekly, caution = [*map(sum, weeks)], watch.caution()
+    if len(weeks) < 2 or not all(weeks):
+        return None
+    # Many rows in few hours may be one large order, which is no habit unless such a batch comes every day.
+    is_stream = median(weekly) >= 12 * caution and min(map(len, weeks)) >= min(4 * caution, 0.7 * (end - start))
+    is_batch = len(daily) >= 13 and daily[0] >= (0.2 if daily[0] >= 12 else 0.8) * daily[-1] > 0
+    if not (is_stream or is_batch):
         return None
     memory.incidents["arrival"]["silent_since"] = newest // 24
     message = (
@@ -181,9 +187,10 @@ def _shifted_day(watch: Watch, by_day: Mapping[int, Sequence[int]], days: Sequen
     since = memory.notes.get("shifted", day)  # the shifted days are no part of the usual
     past, seen = [each for each in past if each < since], by_day[day]
     memory.notes.pop("shifted", None)
-    shift = _best_shift(seen, [by_day[each] for each in past], watch.rule.sensitivity) if past else 0
+    sensitivity = watch.rule.sensitivity / watch.caution()
+    shift = _best_shift(seen, [by_day[each] for each in past], sensitivity) if past else 0
     same_weekday = [by_day[each] for each in past if (day - each) % WEEK == 0]
-    if not shift or (same_weekday and not _best_shift(seen, same_weekday, 2 * watch.rule.sensitivity)):
+    if not shift or (same_weekday and not _best_shift(seen, same_weekday, 2 * sensitivity)):
         return None
     memory.notes["shifted"] = memory.incidents["arrival"]["zone_from"] = min(since, day)
     memory.hours = {key: found for key, found in memory.hours.items() if int(key) < since or int(key) >= day}
@@ -200,23 +207,25 @@ def _best_shift(seen: Sequence[int], past: Sequence[Sequence[int]], sensitivity:
     total = sum(usual)
     shares = [0.98 * each / total + 0.02 / 24 for each in usual]
 
-    def distance(shift: int, wraps: bool = True) -> float:
+    def distance(day: Sequence[int], shift: int = 0, wraps: bool = True) -> float:
         """On the first shifted day, the hours that moved over midnight are missing and none have taken their place."""
         moved = [shares[(hour - shift) % 24] * (wraps or 0 <= hour - shift < 24) for hour in range(24)]
-        whole = sum(moved)
-        return sum(abs(count / rows - share / whole) for count, share in zip(seen, moved, strict=True)) / 2
+        whole, own = sum(moved), sum(day)
+        return sum(abs(count / own - share / whole) for count, share in zip(day, moved, strict=True)) / 2
 
     def likelihood(shift: int) -> float:
         return sum(count * log(shares[(hour - shift) % 24]) for hour, count in enumerate(seen))
 
-    if (unmoved := distance(0)) < 0.15 or sum(map(bool, seen)) <= 2:
+    if (unmoved := distance(seen)) < 0.15 or sum(map(bool, seen)) <= 2:
+        return 0
+    if unmoved < 1.5 * median(map(distance, past)):  # its days never keep closely to the usual hours
         return 0
     needed = max(map(likelihood, (-1, 0, 1)))
     # The rows of one batch share their hour, so many rows are no stronger evidence than a few hundred.
     needed += 10 / sensitivity * max(rows / 300, 1)
     likelier = [shift for shift in range(-11, 13) if likelihood(shift) >= needed]
     nearest, best = min(
-        ((distance(shift, wraps), shift) for shift in likelier for wraps in (True, False)), default=(1, 0)
+        ((distance(seen, shift, wraps), shift) for shift in likelier for wraps in (True, False)), default=(1, 0)
     )
     return best if nearest < 0.7 * unmoved else 0
 

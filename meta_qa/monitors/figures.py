@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from decimal import Decimal
 from math import exp as power
+from math import sqrt
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -24,9 +25,12 @@ from meta_qa.text.wording import percent
 # Words in the names of columns whose numbers measure nothing, or follow the calendar.
 IDENTIFIERS = {"id", "key", "code", "no", "nr", "uuid", "guid", "pk", "sk", "fk", "zip", "ref", "reference"}
 CALENDAR = {"year", "quarter", "month", "week", "day", "weekday", "dow", "date", "yr", "period", "epoch", "timestamp"}
+STAGES = {"status", "state", "stage", "phase"}  # words for a label that a row passes through
+SIZE, SPREAD, LENGTH, NEGATIVE = "size", "spread", "length", "negative"
 SHARES = {
     "nulls": "NULL",
     "zeros": "zero",
+    NEGATIVE: "negative",
     "unreal": "NaN, infinite or extreme",
     "blanks": "blank",
     "ancient": "from before 1971",
@@ -35,13 +39,12 @@ SHARES = {
 }
 # Their totals count the rows that are not so.
 COUNTED_BY_OTHERS = {"nulls": "filled", "zeros": "not_zero", "unreal": "ordinary"}
-SIZE, LENGTH = "size", "length"
 SIZE_STEP = 0.125  # a size is kept only this roughly, so that it is no value even of a constant column
-FEWEST_VALUES = 3  # for a size or a length
+FEWEST_VALUES = 3  # for a figure that is no share
 
 
 class Figure(NamedTuple):
-    """A share of a column's rows, or the mean of the logarithm of its values' sizes, or their mean length."""
+    """A share of a column's rows, the mean or the spread of the logarithms of its numbers, or its mean length."""
 
     name: str  # its kind, a colon and its column
     kind: str
@@ -49,27 +52,31 @@ class Figure(NamedTuple):
     total: Sql
     among: Sql  # the count that the total is divided by
 
-    def value(self, total: float | None, among: int) -> float | None:
+    def value(self, total: float | None, among: int, logs: float | None = None) -> float | None:
+        """A spread's total is the sum of the squares, so it also needs the sum of the `logs`."""
         if self.kind in SHARES:
             counted = among - (total or 0) if self.kind in COUNTED_BY_OTHERS else total or 0
-            return round(float(counted) / among, 4) if among else None
+            return (round(float(counted) / among, 4) or 0) if among else None
         if among < FEWEST_VALUES or total is None:
             return None
         mean = float(total) / among
+        if self.kind == SPREAD:
+            variance = mean - (float(logs or 0) / among) ** 2  # the sums are inexact, so a constant gives only nearly 0
+            return float(f"{sqrt(variance):.2g}") if variance > 1e-8 else 0
         return round(mean / SIZE_STEP) * SIZE_STEP if self.kind == SIZE else round(mean, 2)
 
     @property
     def shown(self) -> dict[str, Part]:
         """Its total under a name that says what it is, for a query that people read."""
-        return {
-            COUNTED_BY_OTHERS.get(self.kind)
-            or ("sum_of_logs" if self.kind == SIZE else f"{self.kind}_total"): self.total
-        }
+        names = COUNTED_BY_OTHERS | {SIZE: "sum_of_logs", SPREAD: "sum_of_squared_logs"}
+        return {names.get(self.kind, f"{self.kind}_total"): self.total}
 
     def words(self, value: float, usual: float) -> str:
         if self.kind in SHARES:
             seen, usually = (percent(round(each, 3)) for each in (value, usual))
             return f"{self.column} is {SHARES[self.kind]} in {seen} of rows, with {usually} usual"
+        if self.kind == SPREAD:
+            return f"{self.column} is the same in all rows that have a number other than zero, and usually varies"
         if self.kind == LENGTH:
             return f"{self.column} is {value:.1f} characters long on average, with {usual:.1f} usual"
         factor = float(f"{power(min(abs(value - usual), 700)):.2g}")
@@ -101,8 +108,8 @@ def _others(field: Field, it: Subject, is_calendar: bool, is_key: bool, filled: 
     elif is_calendar:
         return
     elif field.kind in NUMBERS:
-        value = dialect.write(dialect.value(field))
-        is_real = dialect.write(exp.NEQ(this=sql.tree(value), expression=dialect.number(Decimal(0), field)))
+        value, zero = dialect.write(dialect.value(field)), dialect.number(Decimal(0), field)
+        is_real = dialect.write(exp.NEQ(this=sql.tree(value), expression=zero))
         yield "zeros", count_if(is_real), filled
         if not is_key:
             size = dialect.write(sql.call("ABS", sql.cast(value, dialect.double_type)))
@@ -111,7 +118,11 @@ def _others(field: Field, it: Subject, is_calendar: bool, is_key: bool, filled: 
                 not_zero = dialect.write(count_if(is_real))
                 is_real = dialect.write(exp.Between(this=sql.tree(size), low=low, high=high))
                 yield "unreal", count_if(is_real), not_zero
-            yield SIZE, exp.Sum(this=sql.only_if(is_real, sql.call("LN", size))), dialect.write(count_if(is_real))
+            real, logarithm = dialect.write(count_if(is_real)), dialect.write(sql.call("LN", size))
+            square = sql.call("POWER", logarithm, sql.integer(2))
+            yield NEGATIVE, count_if(exp.LT(this=sql.tree(value), expression=zero)), filled
+            yield SIZE, exp.Sum(this=sql.only_if(is_real, logarithm)), real
+            yield SPREAD, exp.Sum(this=sql.only_if(is_real, square)), real
     elif field.kind is Kind.TEXT:
         text = dialect.write(dialect.text(field))
         yield "blanks", count_if(exp.EQ(this=sql.call("TRIM", text), expression=dialect.string(""))), filled

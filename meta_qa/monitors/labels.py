@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import zip_longest
+from statistics import fmean, pstdev
 from typing import Any, NamedTuple
 
 from meta_qa import sql
@@ -13,6 +14,7 @@ from meta_qa.forecast import WEEK
 from meta_qa.forecast.peer_days import monthly_peers
 from meta_qa.grouping import group_by
 from meta_qa.metadata import Kind
+from meta_qa.monitors.figures import STAGES
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.reads import Labels
 from meta_qa.monitors.schema import few
@@ -26,7 +28,6 @@ from meta_qa.text.wording import counted, percent
 KEPT_DAYS, FEWEST_DAYS = 2 * WEEK, 3
 FEWEST_EXPECTED = 9  # chance alone leaves out a label with so many rows on about one day in 8,000
 REAL_SHARE, FEWEST_NEW = 0.05, 4
-STAGES = {"status", "state", "stage", "phase"}  # words for a label that a row passes through
 
 
 class Odd(NamedTuple):
@@ -165,31 +166,35 @@ class LabelWatch:
         return share * self.watch.rule.sensitivity >= (REAL_SHARE if is_new else 0.01)
 
     def _compared(self, field: Field, day: int, seen: Mapping[Any, int], past: Labels) -> Iterator[Odd]:
-        sensitivity, rows = self.watch.rule.sensitivity, sum(seen.values())
+        caution, rows = self.watch.caution(len(self.watch.fields)) / self.watch.rule.sensitivity, sum(seen.values())
         totals = {each: sum(labels.values()) for each, labels in past.items()}
         usual: dict[Any, int] = {}
-        is_changing = False  # large new labels keep coming, as do the names of batches
+        newcomer, is_changing = 0.0, False  # the largest share of a label that was lately new
         for position, (each, labels) in enumerate(past.items()):
             for label, count in labels.items():
-                is_large = count >= max(REAL_SHARE * totals[each], FEWEST_NEW)
-                is_changing |= position >= len(past) / 2 and is_large and label not in usual
+                if position >= len(past) / 2 and label not in usual:
+                    newcomer = max(newcomer, count / totals[each])
+                    # Large new labels keep coming, as do the names of batches.
+                    is_changing |= count >= max(REAL_SHARE * totals[each], FEWEST_NEW)
                 usual[label] = usual.get(label, 0) + count
         total = sum(totals.values())
         must_have = [each for each in past if (day - each) % WEEK == 0][-1:]
         must_have += [*past][-1:] if words_in(field.name) & STAGES else []
+        alike = [each for each in past if _is_weekend(each) == _is_weekend(day)]
         for label, count in usual.items():
-            if seen.get(label, 0) <= 0.1 * rows * count / total >= 0.1 * FEWEST_EXPECTED / sensitivity:
-                shares = sorted(labels.get(label, 0) / totals[each] for each, labels in past.items())
-                expected = rows * min(
-                    [shares[len(shares) // 4], *(past[d].get(label, 0) / totals[d] * 2 for d in must_have)]
-                )
-                if expected * sensitivity >= FEWEST_EXPECTED + 10 * seen.get(label, 0):
+            if seen.get(label, 0) <= 0.1 * rows * count / total >= 0.1 * FEWEST_EXPECTED * caution:
+                share_on = {each: labels.get(label, 0) / totals[each] for each, labels in past.items()}
+                shares = sorted(share_on[each] for each in (alike if len(alike) >= 2 * FEWEST_DAYS else past))
+                expected = rows * min([shares[len(shares) // 4], *(2 * share_on[each] for each in must_have)])
+                # Rows may come in batches, such as the lines of an order, and then even a large label has days off.
+                is_steady = shares[0] >= 0.1 or fmean(shares) >= 2 * caution * pstdev(shares)
+                if is_steady and expected / caution >= FEWEST_EXPECTED + 10 * seen.get(label, 0):
                     yield Odd(field, day, label, seen.get(label, 0), count / total, False)
+        # Where rare labels keep coming, one of them will now and then come with a batch of rows.
+        least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * newcomer, 3 * REAL_SHARE))
         for label, count in () if is_changing else seen.items():
             share = count / rows
-            is_large = (
-                share >= REAL_SHARE / sensitivity and count >= FEWEST_NEW and share * total >= 5 * FEWEST_EXPECTED
-            )
+            is_large = share >= least and count >= FEWEST_NEW * max(caution, 1) and share * total >= 5 * FEWEST_EXPECTED
             if is_large and usual.get(label, 0) <= share * total / 100:
                 yield Odd(field, day, label, count, share, True)
 
@@ -207,6 +212,10 @@ class LabelWatch:
                 continue
             counts[field.name] = has or had or []
         return is_judged, odd
+
+
+def _is_weekend(day: int) -> bool:
+    return date.fromordinal(day).weekday() > 4
 
 
 def _month_before(day: int) -> set[int]:

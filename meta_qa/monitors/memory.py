@@ -26,6 +26,7 @@ class Memory:
     sizes: list[list[int]] = field(default_factory=list)  # for a whole table: the day and rows of each sound scan
     sightings: list[list[int]] = field(default_factory=list)  # a scan's day, 1 if sound, and the last week's counts
     levels: list[list[float]] = field(default_factory=list)  # the first day and the factor of each accepted level
+    fell_on: int | None = None  # the first day of a fall that has not ended
     retention: int | None = None  # rows that are older by so many days may be deleted
 
     # Arrival

@@ -49,6 +49,8 @@ def watches(survey: Survey, it: Subject, recall: Callable[[str], Memory] = lambd
                 name, checks = f"{stem}-{position + 1}" if position else stem, by_settings[key]
                 found.append(Watch(name, described, checks, cast(Monitor, checks[0].rule), it, recall(name), names))
                 found[-1].memory.begin(it.now.toordinal())
+    for each in found:
+        each.tables = len(found)
     return found
 
 

@@ -7,8 +7,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cached_property, lru_cache
-from math import asin, expm1, log, log1p, pi, sin, sqrt
-from statistics import median
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -22,8 +20,9 @@ from meta_qa.forecast.peer_days import monthly_peers
 from meta_qa.measures import Need
 from meta_qa.metadata import TEXTS, TIMES, Kind
 from meta_qa.monitors import reads
-from meta_qa.monitors.figures import CALENDAR, IDENTIFIERS, LENGTH, SHARES, SIZE, Figure, figures_of
+from meta_qa.monitors.figures import CALENDAR, IDENTIFIERS, LENGTH, SIZE, SPREAD, STAGES, Figure, figures_of
 from meta_qa.monitors.memory import Memory
+from meta_qa.monitors.ranges import LEAST_CHANGE, usual_range
 from meta_qa.monitors.schema import few
 from meta_qa.monitors.stand_ins import written
 from meta_qa.monitors.volume import WAITING
@@ -35,10 +34,6 @@ from meta_qa.text.wording import counted
 KEPT_DAYS = 6 * WEEK
 FEWEST_DAYS = 3
 MOST_LABELS = {Kind.TEXT: 250, Kind.BOOLEAN: 2, Kind.INTEGER: 20}  # in a column whose values count as labels
-# No smaller change is an incident: in points of a share, and in logarithms of a size and of a length.
-LEAST_CHANGE = {SIZE: log(1.45), LENGTH: log(1.12), "upper": 0.2, "lower": 0.2}
-LEAST_POINTS = 0.08
-DEVIATIONS = 5  # a warehouse has thousands of figures, so each must be far out
 
 
 class Odd(NamedTuple):
@@ -59,29 +54,6 @@ def accept(memory: Memory) -> None:
         memory.unique.pop(column, None)
 
 
-def usual_range(kind: str, past: Sequence[tuple[float, int]], rows: int, sensitivity: float) -> tuple[float, ...]:
-    """The lowest, the usual and the highest figure for so many rows. `past` has each day's figure and rows.
-
-    A few bad days in the past do not widen the range, but whatever happens on one day in seven lies within it.
-    """
-    is_share, least = kind in SHARES, LEAST_CHANGE.get(kind, LEAST_POINTS) / sensitivity
-    values = [asin(sqrt(v)) if is_share else log1p(v) if kind == LENGTH else v for v, _ in past]
-    middle, recent, typical = median(values), median(values[-WEEK:]), median(count for _, count in past)
-    errors = sorted(abs(value - middle) for value in values)
-    spread = errors[int(0.75 * (len(errors) - 1))] / 1.15 * (1 + 4 / len(values)) * sqrt(max(typical / rows, 1))
-    ordered, rare = sorted(values), (len(values) + 3) // 10
-    if is_share:  # chance alone moves a share of few rows this far
-        spread = max(spread, 0.35 * sqrt(1 / rows + 1 / sum(count for _, count in past)))
-    width = DEVIATIONS * spread / sensitivity
-    low = min(min(middle, recent) - width, ordered[rare] - width / 3)
-    high = max(max(middle, recent) + width, ordered[-1 - rare] + width / 3)
-    if is_share:
-        low, usual, high = (sin(min(max(each, 0), pi / 2)) ** 2 for each in (low, recent, high))
-        return min(low, usual - least), usual, max(high, usual + least)
-    found = min(low, recent - least), recent, max(high, recent + least)
-    return tuple(map(expm1, found)) if kind == LENGTH else found
-
-
 class Values:
     """Reads and judges the days that are new, or on the first scan up to `most_days` of the past."""
 
@@ -94,6 +66,7 @@ class Values:
         if memory.nights <= 2 * WEEK:  # an odd day is read again, to see whether it has been filled in
             self.days = sorted({*self.days, *({int(day) for day, _ in memory.first_odd.values()} & {*days})})
         self.window = days[-min(2 * WEEK + 1, max(most_days, 2)) :]
+        self._spreads: dict[str, float] = {}  # of each column, on the day that is being judged
         self.is_sorting = watch.today - memory.sorted_on >= 4 * WEEK
 
     @cached_property
@@ -162,9 +135,11 @@ class Values:
     def _may_be_key(self, field: Field) -> bool:
         """A column that points at another table may repeat at any time, and one that the engine keeps unique cannot."""
         table = self.watch.table
-        stem = re.sub(r"_?(id|key)$", "", field.name.casefold())
-        names = {stem, f"{stem}s", f"{stem}es", f"{stem[:-1]}ies"} - {table.name.casefold()}
-        is_pointer = stem != field.name.casefold() and not names.isdisjoint(self.watch.table_names)
+        name, own = field.name.casefold(), table.name.casefold()
+        is_pointer = not _tables_named(name).isdisjoint(self.watch.table_names) and own not in _tables_named(name)
+        # Beside the table's own id, another is that of some other thing, whose table may not be in this scan.
+        keys = {each for each in map(str.casefold, self.watch.fields) if each == "id" or own in _tables_named(each)}
+        is_pointer |= field.kind is Kind.INTEGER and bool(keys) and name not in keys and name.endswith("_id")
         is_pointer |= any(field.name in key.columns for key in table.foreign_keys)
         return field.name not in table.unique and (table.primary_key == (field.name,) or not is_pointer)
 
@@ -187,7 +162,11 @@ class Values:
         for day, totals in sorted(self._totals(found).items()):
             rows = int(totals[_row_count(watch.it.dialect)])
             counts = [int(totals[each.among]) for each in self.figures]
-            values = [each.value(totals[each.total], count) for each, count in zip(self.figures, counts, strict=True)]
+            logs = {each.column: totals[each.total] for each in self.figures if each.kind == SIZE}
+            values = [
+                each.value(totals[each.total], count, logs.get(each.column))
+                for each, count in zip(self.figures, counts, strict=True)
+            ]
             if day in memory.days and day not in self.new_days:
                 self._note_settling(values, day)
             elif rows and (day in self.new_days or day not in memory.days):
@@ -233,6 +212,9 @@ class Values:
             memory.days.append(day)
             memory.rows.append(rows)
         judged, odd, length = 0, [], len(memory.days)
+        self._spreads = {
+            each.column: v or 0 for each, v in zip(self.figures, values, strict=True) if each.kind == SPREAD
+        }
         for figure, value, count in zip(self.figures, values, counts, strict=True):
             past = memory.figures.setdefault(figure.name, [])
             # What an earlier scan found today, which is all the past that a whole table has on its first day.
@@ -272,19 +254,22 @@ class Values:
         """The range that the figure is judged by, or None if its past is too short."""
         sensitivity = self.watch.rule.sensitivity
         recent = [each for each in past[-WEEK:] if each is not None]
+        if figure.kind == SPREAD and value:  # only the end of all variation is an incident
+            return (value, value, value) if len(recent) >= (FEWEST_DAYS if self.watch.time else 1) else None
         if len(recent) >= FEWEST_DAYS:  # most figures are so near the last week's that nothing more need be known
             usual = sorted(recent)[len(recent) // 2]
-            near = LEAST_CHANGE.get(figure.kind, LEAST_POINTS) / sensitivity * (usual if figure.kind == LENGTH else 1)
+            near = LEAST_CHANGE[figure.kind] / sensitivity * (usual if figure.kind == LENGTH else 1)
             if abs(value - usual) <= 0.85 * near:
                 return value, usual, value
         known = [(each, count) for each, count in zip(past, self.memory.rows, strict=False) if each is not None]
         if len(known) < (FEWEST_DAYS if self.watch.time else 1):
             return None
         # Of a whole table, the rows are the same from scan to scan, so chance plays little part.
-        low, usual, high = usual_range(
-            figure.kind, known[-KEPT_DAYS:], rows * (1 if self.watch.time else 10), sensitivity
-        )
-        return (low if figure.kind in (SIZE, LENGTH) else -1), usual, high
+        rows *= 1 if self.watch.time else 10
+        spreads = self.memory.figures.get(f"{SPREAD}:{figure.column}", [])[-WEEK:] if figure.kind == SIZE else []
+        row_spread = max(filter(None, [*spreads, self._spreads.get(figure.column)]), default=0)
+        caution = self.watch.caution(len(self.watch.fields))
+        return usual_range(figure.kind, known[-KEPT_DAYS:], rows, row_spread, sensitivity, caution)
 
     def _is_monthly(self, past: Sequence[float | None], day: int, value: float, usual: float) -> bool:
         """Whether it was off in the same way on the same day of last month, as on the day when invoices go out."""
@@ -293,9 +278,11 @@ class Values:
         return any(each is not None and abs(each - value) < abs(value - usual) / 3 for each in then)
 
     def _is_filled_later(self, figure: Figure) -> bool:
-        """Whether it is the share of NULLs in a time such as `shipped_at`, which new rows lack and old rows have."""
-        is_time = figure.kind == "nulls" and self.watch.fields[figure.column].kind in TIMES
-        return is_time and not words_in(figure.column) & (ARRIVAL | LOAD | CHANGE)
+        """Whether old rows differ in it from new ones, as in the NULLs of `shipped_at` or the length of `status`."""
+        kind, words = self.watch.fields[figure.column].kind, words_in(figure.column)
+        if figure.kind == "nulls":
+            return kind in TIMES and not words & (ARRIVAL | LOAD | CHANGE)
+        return figure.kind == LENGTH and bool(words & STAGES)
 
     def _note_settling(self, values: Sequence[float | None], day: int) -> None:
         """A figure that has changed since it was odd belongs to a column that is filled in later.
@@ -315,14 +302,22 @@ class Values:
             repeats, new = filled - distinct - (had - had_distinct), filled - had
             # Values that have never met may yet do so by chance, at most about this often.
             chance = new * (2 * memory.unique[field.name] + 6 / (had or max(filled, 1)))
+            if had:  # the more rows there are, the more often they meet
+                chance = self.watch.caution() * (3 + 3 * chance + 0.05 * new * bool(memory.unique[field.name]))
             is_key = field.name in self.watch.table.primary_key or words_in(field.name) <= IDENTIFIERS
-            if repeats > (0 if is_key and not memory.unique[field.name] else 2 + 3 * chance if had else chance):
+            if repeats > (0 if is_key and not memory.unique[field.name] else chance):
                 memory.incidents["values"].setdefault("repeats", []).append(field.name)
                 words = (
                     f"{field.name} was unique, and {counted(repeats, 'row')} now repeat{'s' * (repeats == 1)} a value"
                 )
                 shown: dict[str, Part] = {"distinct_values": _distinct_items(field, None, dialect)[1]}
                 yield Odd(self.days[-1], field.name, "repeats", words, shown)
+
+
+def _tables_named(column: str) -> set[str]:
+    """The tables whose key a column may be, going by its name."""
+    stem = re.sub(r"_?(id|key)$", "", column)
+    return {stem, f"{stem}s", f"{stem}es", f"{stem[:-1]}ies"} if stem != column else set()
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import pairwise
-from statistics import median, median_high
+from statistics import median, median_high, median_low
 
 from meta_qa import sql
 from meta_qa.forecast import WEEK, Forecast, Range
@@ -18,6 +18,8 @@ from meta_qa.text.wording import counted
 MOST_NEW_DAYS = 31  # that one scan judges
 KEPT_SIGHTINGS, KEPT_SIZES = 8, 60
 FEWEST_LOST = 5  # rows; fewer come and go in the ordinary way
+FALLEN = 0.72  # of the earlier rows, which is midway between half of them and all
+STEADY = 0.6  # of the largest of the last twelve weeks, which nearly all of them reach if the level is steady
 WAITING = "it has no time column to go by, so it waits for history: the next day's scan is compared with this one"
 
 
@@ -26,14 +28,14 @@ def _dates(first: int, length: int) -> list[date]:
     return [date.fromordinal(day) for day in range(first, first + length)]
 
 
-def forecast(memory: Memory, sensitivity: float = 1) -> Forecast:
+def forecast(memory: Memory, sensitivity: float = 1, caution: float = 1) -> Forecast:
     """The forecast of a day's rows. The days before an accepted level are scaled to it."""
     values: list[float] = list(memory.counts)
     for start, factor in memory.levels:
         end = max(int(start) - memory.first, 0)
         if factor or not any(values[end:]):  # an accepted outage ends when rows come again
             values[:end] = [each * factor for each in values[:end]]
-    return Forecast("count", _dates(memory.first, len(values)), values, sensitivity=sensitivity)
+    return Forecast("count", _dates(memory.first, len(values)), values, sensitivity=sensitivity, caution=caution)
 
 
 def accept(memory: Memory) -> None:
@@ -41,6 +43,7 @@ def accept(memory: Memory) -> None:
     incident = memory.incidents.pop("volume", {})
     if level := incident.get("level"):
         memory.levels.append(level)
+    memory.fell_on = None
     memory.retention = incident.get("retention", memory.retention)
     for day, rows in incident.get("days", ()):
         memory.counts[day - memory.first] = rows
@@ -65,7 +68,7 @@ class DailyVolume:
         known |= count.by_day | {day: self.stored[day] for day in self.damaged}
         memory.first = min((day for day, rows in known.items() if rows), default=today)
         memory.counts = [known.get(day, 0) for day in range(memory.first, today)]
-        self.forecast = forecast(memory, watch.rule.sensitivity)
+        self.forecast = forecast(memory, watch.rule.sensitivity, watch.caution())
 
     def range_on(self, day: int) -> Range | None:
         """The rows that the day should have by now, given that some usually come late."""
@@ -85,6 +88,7 @@ class DailyVolume:
             if day in self.stored and self._rows(day) > 1.5 * self.stored[day] and (found := self.range_on(day)):
                 ranges[day] = found._replace(low=0)
         odd = {day: found for day, found in sorted(ranges.items()) if found and not found.holds(self._rows(day))}
+        odd |= self._lasting_fall(odd)
         incident: dict[str, object] = {}
         kind = "lost" if not odd else "more" if self._rows(max(odd)) > odd[max(odd)].high else "fewer"
         parts = {kind: self._odd_days(odd, incident)} if odd else {}
@@ -108,16 +112,46 @@ class DailyVolume:
     def _rows(self, day: int) -> int:
         return self.count.by_day.get(day, 0)
 
+    def _lasting_fall(self, odd: Mapping[int, Range]) -> dict[int, Range]:
+        """The last day, if a fall that was reported still goes on, with the range from before that fall.
+
+        The forecast follows a level that lasts, but a load that stays halved has to be mended or accepted. Only a table
+        whose level has lately moved far by itself may do so again.
+        """
+        memory, values = self.memory, self.forecast.values
+        start = memory.fell_on or next((day for day, found in odd.items() if self._rows(day) < found.low), None)
+        memory.fell_on = None
+        if start is None or start - WEEK < memory.first:
+            return {}
+        before = values[: start - memory.first]
+        weeks = sorted(sum(before[end - WEEK : end]) for end in range(len(before), WEEK - 1, -WEEK)[:12])
+        if weeks[len(weeks) // 8] < STEADY * weeks[-1]:
+            return {}
+        usual = {(start + at) % WEEK: median(before[at - WEEK :: -WEEK][:3]) for at in range(WEEK)}
+        days = [day for day in range(start, self.last + 1) if usual[day % WEEK] >= FEWEST_LOST]
+        shares = [self._rows(day) / self.arrived.get(self.watch.today - day, 1) / usual[day % WEEK] for day in days]
+        # Once it has lasted, one good day may be chance.
+        if not shares or median_low(shares[-3:] if len(shares) > WEEK and shares[-1] < 0.9 else shares[-1:]) > FALLEN:
+            return {}
+        memory.fell_on = start
+        if days[-1] != self.last or (self.last in odd and len(shares) <= WEEK):
+            return {}
+        expected = usual[self.last % WEEK] * self.arrived.get(self.watch.today - self.last, 1)
+        return {self.last: Range(max(FALLEN * expected, self._rows(self.last) + 1), expected, expected / FALLEN)}
+
     def _odd_days(self, odd: Mapping[int, Range], incident: dict[str, object]) -> str:
         *others, day = odd
         usual = odd[day]
         start = day  # of the days in a row that have been off in the same way
         while day - start < 2 * WEEK and (found := self.range_on(start - 1)) and not found.holds(self._rows(start - 1)):
             start -= 1
+        fell_on = self.memory.fell_on
         if day == self.last:
             factor = self._rows(day) / usual.usual if usual.usual >= 1 else 1
-            incident["level"] = [start if factor else day, factor]
+            incident["level"] = [(fell_on or start) if factor else day, factor]
         more = f", and {counted(len(others), 'other day')} from {day_text(others[0])} on" if others else ""
+        if fell_on and fell_on < min(odd):
+            more = f", and it has been low since {day_text(fell_on)}"
         return f"{counted(self._rows(day), 'row')} {self.watch.on(day)}, with {_usual(usual)}{more}"
 
     def _damaged_days(self) -> list[int]:

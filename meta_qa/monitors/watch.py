@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
+from math import log
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -71,6 +72,7 @@ class Watch:
     it: Subject
     memory: Memory
     table_names: Collection[str]  # of the catalog, in lower case
+    tables: int = 1  # that this scan watches
     time: Field | None = None
     count: Count | None = None
     news: list[str] = field(default_factory=list)
@@ -118,6 +120,10 @@ class Watch:
     def full_days(self) -> list[int]:
         """The days before today that have rows, in order."""
         return sorted(day for day in self.count.by_day if day < self.today) if self.count else []
+
+    def caution(self, columns: int = 1) -> float:
+        """The factor by which the room for noise is widened, so that more tables and columns give no more alarms."""
+        return 1 + 0.13 * log(max(self.tables * max(columns / 15, 1) / 3, 1))
 
     def between(self, first: int, last: int) -> tuple[Condition, ...]:
         """The conditions for the rows of these days, which for a table with no time column are all its rows."""

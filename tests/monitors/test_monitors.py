@@ -1,6 +1,7 @@
 """What `monitor` catches, what it lets pass, and what it remembers."""
 
 import sqlite3
+from itertools import pairwise
 
 import pytest
 
@@ -46,6 +47,8 @@ def test_the_first_scan_judges_the_last_full_day_and_names_its_time_column(shop)
         ("UPDATE qa.orders SET total = 'NaN' WHERE {}", "values", "total is NaN, infinite or extreme in 100% of rows"),
         ("UPDATE qa.orders SET note = ' ' WHERE {} AND id % 2 = 0", "values", "note is blank in 50% of rows"),
         ("UPDATE qa.orders SET total = total * 100 WHERE {}", "values", "times larger than usual"),
+        ("UPDATE qa.orders SET total = -total WHERE {}", "values", "total is negative in 100% of rows, with 0% usual"),
+        ("UPDATE qa.orders SET total = 47.11 WHERE {}", "values", "total is the same in all rows"),
         ("UPDATE qa.orders SET note = left(note, 8) WHERE {}", "values", "8.0 characters long on average, with 11.0"),
         ("UPDATE qa.orders SET note = upper(note) WHERE {}", "values", "note is without small letters in 100%"),
         ("UPDATE qa.orders SET id = id - 1000 WHERE {}", "values", "id was unique, and 60 rows now repeat a value"),
@@ -214,6 +217,24 @@ def test_neither_an_outage_nor_a_changed_unit_becomes_normal(shop):
             ("qa.stopped", "monitor(volume)"),
             ("qa.stopped", "monitor(arrival)"),
         }
+
+
+def test_a_load_that_stays_halved_is_reported_until_it_is_accepted(shop):
+    shop.run("COMMENT ON TABLE qa.orders IS '@warn=[monitor(volume)]'")
+    for start, number in pairwise((30, 31, 32, 33, 40, 60, 80)):
+        for each in range(start, number):
+            shop.load(each, 40 if each == 31 else 30)
+        assert "with about 60 usual" in shop.night(number)["volume"]
+    shop.load(80, 30)
+    accept(["orders"], shop.store)
+    assert shop.night(80, "09") == shop.night(81) == {}
+
+
+def test_a_halved_load_that_is_mended_passes_at_once(shop):
+    shop.run("COMMENT ON TABLE qa.orders IS '@warn=[monitor(volume)]'")
+    for number in range(30, 52):
+        shop.load(number, 30 if number < 50 else 60)
+    assert ["volume" in shop.night(number) for number in (31, 50, 51, 52)] == [True, True, False, False]
 
 
 def test_an_accepted_level_is_the_usual_from_the_next_night(shop):

@@ -123,7 +123,7 @@ def test_a_noisy_figure_gets_a_wider_range_which_still_leaves_out_half_and_doubl
     usual, exact = BUILT_IN["steady"].function(subject), BUILT_IN["steady"].function(subject, change=Decimal("0.3"))
     assert [usual.judge(rows, past=past).holds for rows in (50, 65, 150, 200)] == [False, True, True, False]
     assert [exact.judge(rows, past=past).holds for rows in (65, 150)] == [False, False]
-    assert "with 56 to 181 expected" in usual.judge(50, past=past).message
+    assert "with 61 to 181 expected" in usual.judge(50, past=past).message
 
 
 def test_scanning_several_times_at_one_hour_loses_no_day():

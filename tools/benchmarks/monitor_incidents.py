@@ -19,6 +19,7 @@ class Target(NamedTuple):
 LAST = "{time} >= DATE '{day}'"
 HALF = "hash(rowid) % 2 = 0"
 USUAL_LABEL = "(SELECT mode({label}) FROM {table})"
+USUAL_NUMBER = "(SELECT quantile_disc({number}, 0.5) FROM {table})"
 DAILY = {
     "load missed": ("volume", f"DELETE FROM {{table}} WHERE {LAST}"),
     "load partial": ("volume", f"DELETE FROM {{table}} WHERE {LAST} AND hash(rowid) % 5 < 3"),
@@ -33,6 +34,8 @@ DAILY = {
     "zeros": ("values", f"UPDATE {{table}} SET {{number}} = 0 WHERE {LAST} AND {HALF}"),
     "blanks": ("values", f"UPDATE {{table}} SET {{text}} = '' WHERE {LAST} AND {HALF}"),
     "unit changed": ("values", f"UPDATE {{table}} SET {{number}} = {{number}} * 100 WHERE {LAST}"),
+    "sign flipped": ("values", f"UPDATE {{table}} SET {{number}} = -{{number}} WHERE {LAST}"),
+    "gone constant": ("values", f"UPDATE {{table}} SET {{number}} = {USUAL_NUMBER} WHERE {LAST}"),
     "text cut": ("values", f"UPDATE {{table}} SET {{text}} = left({{text}}, length({{text}}) * 2 // 3) WHERE {LAST}"),
     "case changed": ("values", f"UPDATE {{table}} SET {{text}} = lower({{text}}) WHERE {LAST}"),
     "key repeats": ("values", f"UPDATE {{table}} SET {{key}} = {{key}} // 2 * 2 WHERE {LAST}"),

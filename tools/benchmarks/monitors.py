@@ -19,6 +19,7 @@ import duckdb
 
 import meta_qa
 from meta_qa.results import Result
+from tools.benchmarks import public_rows
 from tools.benchmarks.monitor_incidents import Target, incidents
 from tools.benchmarks.public_databases import load_flights, load_sakila
 
@@ -56,17 +57,46 @@ FLIGHTS = [
     Target("weather", "time_hour", "pressure", "origin", label="origin", other="dewp"),
     Target("planes", "", "seats", "model", label="manufacturer", other="engine"),
 ]
-REPLAYS = {
-    "sakila": Replay(load_sakila, CLOSED_UP, date(2005, 6, 2), 27, SAKILA),
-    "flights-spring": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 3, 1), 60, FLIGHTS),
-    "flights-autumn": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 9, 15), 60, FLIGHTS),
+# Tables of unrelated businesses, each with the year from which it is moved to 2017, by whole weeks.
+TUNING = {
+    Target("retail", "created_at", "Price", "Description", label="Country", other="StockCode"): 2011,
+    Target("pizzas", "created_at", "price", "name", label="size", other="type", stamp="created_at"): 2015,
+    Target("emails", "created_at", "num_char", label="number", other="cc"): 2012,
+    Target("tweets", "created_at"): 2015,
+    Target("births", "created_at", "births", "state", other="wday"): 1987,
+    Target("stations", "created_at"): 2015,
+}
+HELD_OUT = {
+    Target("groceries", "created_at", "sales_value", other="store_id", stamp="created_at"): 2017,
+    Target("searches", "created_at", "orig_destination_distance", label="posa_continent", other="cnt"): 2014,
+    Target("stays", "created_at", "avg_price_per_room", "country", label="meal", other="agent"): 2017,
+    Target("pets", "created_at", text="primary_breed", label="species", other="zip_code"): 2018,
+    Target("road", "created_at", "traffic_volume", "weather_main", other="temp"): 2017,
+    Target("stocks", "created_at", "volume", "symbol", other="open"): 2017,
 }
 
 
-def alarms(folder: Path, store: str, night: date, tables: tuple[str, ...] = ()) -> list[Result]:
-    run = meta_qa.scan(
-        folder / "night.duckdb", monitor=True, now=f"{night}T03:00", store=folder / store, exclude=tables
+def mixed(years: dict[Target, int]) -> Replay:
+    moves = (
+        f"UPDATE {each.table} SET created_at = created_at + INTERVAL {round((2017 - year) * 365.25 / 7)} WEEK"
+        for each, year in years.items()
     )
+    tables = [each.table for each in years]
+    return Replay(lambda path, _: public_rows.load(path, *tables), ";".join(moves), date(2017, 2, 1), 58, [*years])
+
+
+REPLAYS = {
+    "sakila": Replay(load_sakila, "", date(2005, 6, 1), 85, SAKILA),
+    "sakila-closed-up": Replay(load_sakila, CLOSED_UP, date(2005, 6, 2), 27, SAKILA),
+    "flights-spring": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 3, 1), 60, FLIGHTS),
+    "flights-autumn": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 9, 15), 60, FLIGHTS),
+    "tuning": mixed(TUNING),
+    "held-out": mixed(HELD_OUT),
+}
+
+
+def alarms(folder: Path, store: str, night: date) -> list[Result]:
+    run = meta_qa.scan(folder / "night.duckdb", monitor=True, now=f"{night}T03:00", store=folder / store)
     return [result for result in run.results if result.status not in ("pass", "empty")]
 
 
@@ -77,12 +107,17 @@ def load_night(folder: Path, target: Target, night: date, incident: str = "") ->
         database.execute(f"CREATE OR REPLACE TABLE {target.table} AS FROM source.{target.table} {rows}; {incident}")
 
 
+def has_rows(folder: Path, target: Target, night: date) -> bool:
+    rows = f"WHERE {target.time}::DATE = DATE '{night}' - 1" if target.time else ""
+    with duckdb.connect(folder / "night.duckdb") as database:
+        return bool(database.sql(f"SELECT 1 FROM {target.table} {rows} LIMIT 1").fetchall())
+
+
 def replay(name: str, sakila: Path, every: int, folder: Path) -> None:
     chosen = REPLAYS[name]
     chosen.load(folder / "all.duckdb", sakila)
     with duckdb.connect(folder / "all.duckdb") as database:
         database.execute(chosen.prepare)
-        tables = [table for (table,) in database.sql("SHOW TABLES").fetchall()]
     shutil.copy(folder / "all.duckdb", folder / "night.duckdb")
     noisy, staged, missed = 0, Counter[str](), Counter[str]()
     for number in range(chosen.nights):
@@ -90,13 +125,15 @@ def replay(name: str, sakila: Path, every: int, folder: Path) -> None:
         for target in chosen.targets:
             load_night(folder, target, night)
         for target in chosen.targets if number % every == every // 2 else ():
-            others = tuple(table for table in tables if table != target.table)
+            if not has_rows(folder, target, night):  # an idle day cannot be spoilt
+                continue
             for incident, (aspect, statement) in incidents(target, night - timedelta(1)).items():
                 shutil.copy(folder / "history.db", folder / "trial.db")
                 load_night(folder, target, night, statement)
-                found = alarms(folder, "trial.db", night, () if incident == "table dropped" else others)
+                found = alarms(folder, "trial.db", night)
                 staged[incident] += 1
-                if not any(each.expression == f"monitor({aspect})" and each.status == "warn" for each in found):
+                warned = {(each.table, each.expression) for each in found if each.status == "warn"}
+                if (f"main.{target.table}", f"monitor({aspect})") not in warned:
                     missed[incident] += 1
                     print(f"  missed on {night}: {incident} in {target.table}")
             load_night(folder, target, night)

@@ -1,0 +1,43 @@
+"""The usual range of one of a column's daily figures."""
+
+from collections.abc import Sequence
+from math import asin, expm1, log, log1p, pi, sin, sqrt
+from statistics import median
+
+from meta_qa.forecast import WEEK
+from meta_qa.monitors.figures import LENGTH, NEGATIVE, SHARES, SIZE, SPREAD
+
+# No smaller change is an incident: in points of a share, and in logarithms of a size and of a length.
+LEAST_CHANGE = dict.fromkeys(SHARES, 0.08) | {"upper": 0.2, "lower": 0.2, NEGATIVE: 0.3}
+LEAST_CHANGE |= {SIZE: log(1.45), LENGTH: log(1.12), SPREAD: 0}
+DEVIATIONS = 5  # a table has many figures, so each must be far out
+# Some figures, such as a delay, are calm on most days and wild on a few. So the range is three times as wide as the
+# wildest day, but only up to these widths, as that day may have been an incident.
+WILDEST = dict.fromkeys(SHARES, 0.55) | {SIZE: log(6), LENGTH: log(1.25), SPREAD: 99}
+
+
+def usual_range(
+    kind: str, past: Sequence[tuple[float, int]], rows: int, row_spread: float, sensitivity: float, caution: float
+) -> tuple[float, ...]:
+    """The lowest, the usual and the highest figure for so many rows. `past` has each day's figure and rows.
+
+    `row_spread` is the standard deviation of the logarithms of a size's values. `caution` widens the room for noise.
+    A few bad days in the past widen the range only so far, but whatever happens on one day in seven lies within it.
+    """
+    is_share, least = kind in SHARES, LEAST_CHANGE[kind] / sensitivity
+    values = [asin(sqrt(v)) if is_share else log1p(v) if kind == LENGTH else v for v, _ in past]
+    middle, recent, typical = median(values), median(values[-WEEK:]), median(count for _, count in past)
+    errors = sorted(abs(value - middle) for value in values)
+    spread = errors[int(0.75 * (len(errors) - 1))] / 1.15 * (1 + 4 / len(values)) * sqrt(max(typical / rows, 1))
+    # However calm the past was, chance alone moves a figure of few rows this far.
+    of_one_row = {SIZE: row_spread, LENGTH: 0.25 if errors[-1] else 0.05, SPREAD: 0.7 * middle}.get(kind, 0.4)
+    chance = of_one_row * sqrt(1 / rows + 1 / sum(count for _, count in past))
+    width = max(caution * DEVIATIONS * max(spread, chance), min(caution * 3 * errors[-1], WILDEST[kind])) / sensitivity
+    ordered, rare = sorted(values), (len(values) + 3) // 10
+    low = min(min(middle, recent) - width, ordered[rare] - width / 3)
+    high = max(max(middle, recent) + width, ordered[-1 - rare] + width / 3)
+    if is_share:
+        low, usual, high = (sin(min(max(each, 0), pi / 2)) ** 2 for each in (low, recent, high))
+        return min(low, usual - least) if kind == NEGATIVE else 0, usual, max(high, usual + least)
+    found = min(low, recent - least), recent, max(high, recent + least)
+    return tuple(map(expm1, found)) if kind == LENGTH else found
