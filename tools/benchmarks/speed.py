@@ -1,7 +1,7 @@
 """`make bench`: each command and its library function, on a small warehouse and on large ones.
 
     python -m tools.benchmarks.speed [--engine duckdb postgres clickhouse trino spark] [--size small many long]
-        [--only scan lint] [--laps 3] [--cpu]
+        [--only scan lint] [--tables 2000] [--laps 3] [--cpu]
 
 Seconds are medians. A command's ratio is to a scan of the same warehouse in the same run.
 On a busy machine use --cpu, which counts the CPU seconds of meta_qa and of a Postgres server, but of no other.
@@ -31,7 +31,7 @@ from tools.benchmarks import warehouses
 from tools.benchmarks.checks import cpu_seconds
 
 COMMAND = Path(sys.executable).with_name("meta-qa")
-SIZES = {"small": (3, 1_000), "many": (2_000, 100), "long": (2, 2_000_000)}  # tables, and rows in each
+SIZES = {"small": (3, 1_000), "many": (2_000, 100), "long": (2, 1_000_000)}  # tables, and rows in each
 FEWER_TABLES = {"clickhouse": 200, "trino": 50, "spark": 50}  # for "many", where a table is slow to create
 
 
@@ -126,6 +126,7 @@ def main() -> None:
     parser.add_argument("--engine", nargs="+", default=list(warehouses.NUMBERS))
     parser.add_argument("--size", nargs="+", default=list(SIZES))
     parser.add_argument("--only", nargs="+", default=[""], help="the starts of the commands to time, besides scan")
+    parser.add_argument("--tables", type=int, help='how many "many" has at most')
     parser.add_argument("--laps", type=int, default=3)
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
@@ -140,7 +141,7 @@ def main() -> None:
             tables, rows = SIZES[size]
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
                 os.environ["XDG_STATE_HOME"] = folder
-                time_jobs(engine, min(tables, FEWER_TABLES.get(engine, tables)), rows, options)
+                time_jobs(engine, min(tables, options.tables or FEWER_TABLES.get(engine, tables)), rows, options)
 
 
 if __name__ == "__main__":
