@@ -30,13 +30,18 @@ one_check = options.together(
 )
 
 
-def print_outcome(outcome: Outcome, dry_run: bool, changes: bool = False, verdicts: bool = False) -> None:
-    """Say what was written, or show what would be."""
+def _diff_text(outcome: Outcome, verdicts: bool = False) -> str:
+    """The changes as a diff, which leaves out each description's @qa unless `verdicts` is set."""
     from meta_qa.language.published import plain
     from meta_qa.reports.changes import render
 
+    return render(outcome.changes, str if verdicts else plain)
+
+
+def print_outcome(outcome: Outcome, dry_run: bool, changes: bool = False, verdicts: bool = False) -> None:
+    """Say what was written, or show what would be."""
     if dry_run or changes:
-        emit(render(outcome.changes, str if verdicts else plain))
+        emit(_diff_text(outcome, verdicts))
     would = [f"Would write {counted(len(outcome.changes), 'description')}."]
     would += [*(f"Would remove from {place}: {check}" for place, check in outcome.removed), *outcome.notes()]
     say("\n".join(would) if dry_run else str(outcome))
@@ -84,11 +89,8 @@ def diff(exit_code: bool, output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa annotate diff shop.duckdb annotations.yaml
     """
-    from meta_qa.language.published import plain
-    from meta_qa.reports.changes import render
-
     found = meta_qa.diff(**arguments)
-    emit(render(found.changes, plain), output)
+    emit(_diff_text(found), output)
     amount = len(found.changes) + len(found.failed)
     notes = [*found.failed, *(f"Skipped {gap}" for gap in found.skipped)]
     say("\n".join([*notes, f"{counted(amount, 'difference')}." if amount else "No difference."]))

@@ -79,10 +79,10 @@ def _refuse_misspelt_variables(command: click.Command) -> None:
     """Refuse a variable such as META_QA_ANOTATIONS. One that is not close to a flag's name may be the user's own."""
     known = {PREFIX + key.upper() for key in _options(command)}
     for name in [name for name in os.environ if name.startswith(PREFIX) and name not in known]:
-        from meta_qa.language.near_misses import within
+        from meta_qa.language.near_misses import is_near
 
         # A digit at the end, as in META_QA_NOTIFY2, marks a second value for the settings file to use.
-        if meant := [each for each in known if within(name, each, 1) and not name[-1].isdigit()]:
+        if meant := [each for each in known if is_near(name, each, 1) and not name[-1].isdigit()]:
             raise MetaQaError(f"the variable {name} is no setting. Did you mean {min(meant)}?")
 
 

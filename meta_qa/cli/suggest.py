@@ -12,6 +12,7 @@ from meta_qa.cli import options
 from meta_qa.cli.commands import Command
 from meta_qa.cli.output import emit, say
 from meta_qa.errors import MetaQaError
+from meta_qa.reports.progress import progress
 from meta_qa.reports.text import one_line
 from meta_qa.text.wording import counted, size
 
@@ -31,8 +32,6 @@ def command(output: str | None, **arguments: Any) -> None:
     Example:
       meta-qa suggest shop.duckdb --output annotations.yaml
     """
-    from meta_qa.reports.progress import progress
-
     if output and output != "-" and os.path.isfile(output) and os.path.getsize(output):
         raise MetaQaError(f"{output} exists, and may hold your edits. Choose another name, or remove it.")
     with progress() as advance:

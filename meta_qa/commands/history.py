@@ -1,4 +1,4 @@
-"""Read a store's runs and a check's past, prune it, and accept what has vanished."""
+"""List a store's runs or a check's results, delete old runs, and accept a loss."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from meta_qa.binding.selection import matches
 from meta_qa.config.settings import Settings
@@ -15,16 +15,15 @@ from meta_qa.errors import MetaQaError, did_you_mean
 from meta_qa.grouping import group_by
 from meta_qa.history import accepting, schema
 from meta_qa.history.accepting import names_of
-from meta_qa.history.store import Store, whole
+from meta_qa.history.store import Store, as_count
 from meta_qa.history.tables import Row, State, StateTable
-from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, place_of
+from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, store_label
 from meta_qa.results import iso_time
 from meta_qa.sources import resolve
 from meta_qa.text.times import instant, shifted
 
-Record: TypeAlias = dict[str, Any]
 RUN_COLUMNS = "now, command, source, selection, clock, passed, warned, failed, errors, empty, exit_code, run_id"
-MOST_CHECKS = 50  # whose past is listed at once
+MOST_CHECKS = 50  # that one `--check` may list
 
 
 class NoHistory(MetaQaError):
@@ -35,14 +34,14 @@ class NoHistory(MetaQaError):
 def _opened(name: StoreName) -> Iterator[Store]:
     """Open a store that exists. Reading history never creates one."""
     address = address_of(name)
-    absent = NoHistory(f"there is no history in {place_of(address)}. A scan with this store starts it.")
+    absent = NoHistory(f"there is no history in {store_label(address)}. A scan with this store starts it.")
     if (file := file_of(address)) and not os.path.exists(file):
         raise absent
     with closing(open_database(address)) as database:
         try:
             version = schema.version_of(database)
         except MetaQaError as error:
-            raise MetaQaError(f"cannot read the history in {place_of(address)}: {error}") from None
+            raise MetaQaError(f"cannot read the history in {store_label(address)}: {error}") from None
         if version is None:
             raise absent
         yield Store(database)
@@ -81,7 +80,7 @@ def _series(store: Store, source: str | None, settings: Settings | None) -> dict
 
 def runs(
     store: StoreName = True, source: str | None = None, limit: int = 20, settings: Settings | None = None
-) -> list[Record]:
+) -> list[dict[str, Any]]:
     """The last runs, newest first."""
     with _opened(store) as opened:
         series = [*_series(opened, source, settings)]
@@ -91,7 +90,7 @@ def runs(
 
 def past(
     check: str, store: StoreName = True, source: str | None = None, limit: int = 20, settings: Settings | None = None
-) -> list[Record]:
+) -> list[dict[str, Any]]:
     """The last results of each check that is named: by its id, or by a glob on its table or its table.column."""
     with _opened(store) as opened:
         sources, database = _series(opened, source, settings), opened.database
@@ -108,14 +107,14 @@ def past(
             "FROM meta_qa_results AS x JOIN meta_qa_runs AS r ON r.run = x.run "
             "WHERE x.check_id IN ? ORDER BY r.run DESC"
         )
-        found: dict[tuple[str, str], list[tuple[Any, ...]]] = {key: [] for key in sorted(chosen, key=str)}
-        for series, name, now, *counts, value, message in database.rows(query, [name for _, name in chosen]):
-            if (series, name) in found:
-                found[series, name].append(
-                    (sources[series], name, *chosen[series, name], now, *counts, whole(value), message)
-                )
+        results = group_by(database.rows(query, [name for _, name in chosen]), lambda row: row[:2])
+    rows = [
+        (sources[series], name, *chosen[series, name], now, *counts, as_count(value), message)
+        for series, name in sorted(chosen, key=str)
+        for _, _, now, *counts, value, message in results.get((series, name), [])[:limit]
+    ]
     names = ["source", "id", "table", "column", "expression", "now", "status", "rows", "failed", "value", "message"]
-    return _records(names, [row for rows in found.values() for row in rows[:limit]])
+    return _records(names, rows)
 
 
 def prune(
@@ -173,6 +172,6 @@ def accept(
     return list(dict.fromkeys(f"Accepted that {loss.what}." for loss in chosen))
 
 
-def _records(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Record]:
+def _records(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[dict[str, Any]]:
     records = (dict(zip(names, row, strict=True)) for row in rows)
     return [record | {"now": iso_time(instant(record["now"]))} for record in records]

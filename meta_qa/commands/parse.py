@@ -46,7 +46,7 @@ class _AnyEngine(Dialect):
 def mistakes_in(annotation: Annotation) -> list[str]:
     """The mistakes that the description has wherever it stands, on a column or a table and on any engine."""
     fewest: list[str] | None = None
-    for found in _readings(annotation):
+    for found in _attempts(annotation):
         if not found:
             return []
         if fewest is None or len(found) < len(fewest):
@@ -54,7 +54,8 @@ def mistakes_in(annotation: Annotation) -> list[str]:
     return fewest or []
 
 
-def _readings(annotation: Annotation) -> Iterator[list[str]]:
+def _attempts(annotation: Annotation) -> Iterator[list[str]]:
+    """The mistakes that binding finds, for each engine, each meaning of an ambiguous name, and each place."""
     # The default engine comes first, so that it is the one whose words are shown for a mistake that all share.
     engines = [each for each in built_in() if each.syntax]
     for engine in sorted(engines, key=lambda each: FILES not in each.schemes):
@@ -66,9 +67,9 @@ def _readings(annotation: Annotation) -> Iterator[list[str]]:
             )
             on_column = binder.checks(table, Annotation(), {CHECKED.name: annotation})
             on_table = binder.checks(table, annotation, {})
-            # A mistake in the arguments says more than "it checks a table", so the reading without that comes first.
-            readings = [[c.error.partition(": ")[2] for c in checks if c.error] for checks in (on_column, on_table)]
-            yield from sorted(readings, key=lambda found: sum("'s description" in each for each in found))
+            # A mistake in the arguments says more than "it checks a table", so the attempt without that comes first.
+            attempts = [[c.error.partition(": ")[2] for c in checks if c.error] for checks in (on_column, on_table)]
+            yield from sorted(attempts, key=lambda found: sum("'s description" in each for each in found))
 
 
 def _table(name: str, keywords: Collection[str]) -> Table:

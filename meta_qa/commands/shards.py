@@ -1,4 +1,4 @@
-"""Tables that the catalog does not list by the name that a user gave: one shard of a family, or a family of one."""
+"""Adds to a catalog the sharded tables that a user names: one day of `events_*`, or an `events_*` with one day."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from meta_qa.metadata import Catalog
 from meta_qa.warehouse import Warehouse
 
 
-def with_lone_families(catalog: Catalog, names: Iterable[str], warehouse: Warehouse) -> Catalog:
-    """The catalog in which each of these wildcards, if it has only one shard today, is a family all the same."""
+def with_one_shard_families(catalog: Catalog, names: Iterable[str], warehouse: Warehouse) -> Catalog:
+    """The catalog, in which a name such as `events_*` is a family even if it has only one shard today."""
     for name in (catalog.local_name(name) for name in names if name.endswith("*")):
         dated = [table for table in catalog.tables if re.search(r"\D[0-9]{8}$", table.name)]
         for table in (each for each in dated if name in (f"{each.full_name[:-8]}*", f"{each.name[:-8]}*")):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
 from meta_qa.binding.selection import Selection
 from meta_qa.binding.survey import BindingOptions, Survey, take_survey
-from meta_qa.commands.shards import with_lone_families, with_named_shards
+from meta_qa.commands.shards import with_named_shards, with_one_shard_families
 from meta_qa.config.outputs import PathName
 from meta_qa.config.settings import Settings, as_tuple
 from meta_qa.errors import MetaQaError
@@ -76,7 +76,7 @@ def survey_of(
 
         queried += tables_named(options.entries, warehouse.dialect.name)
     catalog = warehouse.catalog_of(selection.wanted(named + queried)) if narrow else warehouse.catalog()
-    catalog = with_named_shards(with_lone_families(catalog, named, warehouse), selection.include)
+    catalog = with_named_shards(with_one_shard_families(catalog, named, warehouse), selection.include)
     if any(entry.is_from_manifest for _, entry in options.entries):
         from meta_qa.binding.manifests import selected_entries
 

@@ -19,7 +19,7 @@ from meta_qa.history.combined_runs import combined
 from meta_qa.history.store import Store
 from meta_qa.history.tables import Row, State, StateTable
 from meta_qa.history.timeline import Position
-from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, place_of
+from meta_qa.integrations.stores import StoreName, address_of, file_of, open_database, store_label
 from meta_qa.results import STATUSES, Interrupted, Result, Run, Undelivered, check_id
 from meta_qa.text.redaction import masked
 
@@ -44,7 +44,7 @@ class RunErrors(NamedTuple):
 
     results: Sequence[Result] = ()
     subject: str = ""  # the same for runs with the same sources and selection
-    looked_at: Collection[str] | None = None  # the names whose errors this run could find, or None for all
+    covered: Collection[str] | None = None  # the names whose errors this run could find, or None for all
 
 
 def split_options(flags: Mapping[str, Any]) -> tuple[HistoryOptions, Any]:
@@ -166,7 +166,7 @@ class Recorder:
             return use(self._store)
         except Exception as error:
             self.is_storing = False
-            message = f"history could not be kept in {place_of(self.address)}: {cause_of(error)}"
+            message = f"history could not be kept in {store_label(self.address)}: {cause_of(error)}"
             if self._is_optional and self.options.get("say"):
                 self.say(f"meta-qa: {message}")
             else:
@@ -219,7 +219,7 @@ class Recorder:
         return self.run
 
     def _open_problems(self, store: Store, audience: str) -> State[Problem]:
-        """The problems that this run starts from, as an audience knows them. They are saved to the run's track."""
+        """The problems that this run starts from: those of the reports, or those that one destination was told of."""
         _, track, compared_with = self._position
         problems = store.load(PROBLEMS, self._series, track + audience)
         if compared_with != track:
@@ -253,21 +253,21 @@ class Recorder:
                 view = RunView(whole, any(changes) or errors.has_changed, all(all_clears))
             else:
                 view = stack.enter_context(self._view(destination, run))
-            waiting = self._alerted_of_no_run()
-            if waiting.pop(destination.key, None):
+            alerted = self._alerted_of_no_run()
+            if alerted.pop(destination.key, None):
                 news = ["It has run again, after an attempt that could not run.", *view.run.news]
                 view = view._replace(run=replace(view.run, news=news), has_changed=True)
             self.alerts.send(destination, view, failed_steps)
             if view.has_changed:
-                self._save(waiting)
+                self._save(alerted)
 
     def remember_no_run(self) -> None:
-        """Note that each destination was told that the command could not run, so that it hears when it runs again."""
+        """Note that each destination was told that the command could not run, so that it is told when it runs again."""
         if self.alerts.destinations:
-            waiting = self._alerted_of_no_run()
+            alerted = self._alerted_of_no_run()
             for destination in self.alerts.destinations:
-                waiting.put(LastAlert(destination.key, 0))
-            self._save(waiting)
+                alerted.put(LastAlert(destination.key, 0))
+            self._save(alerted)
 
     def _alerted_of_no_run(self) -> State[LastAlert]:
         return self.read(ALERTS, check_id("could not run", self.alerts.heading))
@@ -283,16 +283,16 @@ class Recorder:
     @contextmanager
     def _view_of_errors(self, destination: Destination, run: Run) -> Iterator[RunView]:
         """As `_view`, for the errors that belong to no source. Every destination is told when they begin and end."""
-        results, subject, looked_at = self.run_errors
+        results, subject, covered = self.run_errors
         problems = self.read(PROBLEMS, check_id("several sources", subject), destination.key)
-        names = [each.table_name for each in problems.values()] if looked_at is None else looked_at
+        names = [each.table_name for each in problems.values()] if covered is None else covered
         errors, scope = replace(run, results=list(results), news=[]), RunScope("scan", tables=names)
         yield view_for(destination._replace(owner=None), errors, problems, scope, self.is_storing)
         self._save(problems)
 
     @contextmanager
     def _view(self, destination: Destination, run: Run) -> Iterator[RunView]:
-        """The run as a destination sees it. Its changes count as told only if the block, which sends them, succeeds."""
+        """The run as a destination sees it. Its changes are stored as sent only if the block succeeds."""
         series, audience, number = self._series, destination.key, self._number
         problems = self.with_store(lambda store: self._open_problems(store, audience), State(PROBLEMS))
         last_alerts = self.read(ALERTS, series)

@@ -24,7 +24,7 @@ from meta_qa.history.store import Store
 from meta_qa.history.table_states import TABLE_STATES
 from meta_qa.history.tables import State
 from meta_qa.history.timeline import OUT_OF_ORDER, Position, StoredRun
-from meta_qa.integrations.stores import place_of
+from meta_qa.integrations.stores import store_label
 from meta_qa.operators.steady import LOOKBACK, RuleWithPast
 from meta_qa.results import Interrupted, Point, Result, Run, Trend
 from meta_qa.text.times import instant, shifted
@@ -109,7 +109,7 @@ class CheckHistory(History):
             if address.password or address.options:
                 note = "  # add this scan's --store"
             else:
-                words += ["--store", place_of(address)]
+                words += ["--store", store_label(address)]
         return f"If that is meant, run:\n    {shlex.join(words)}{note}"
 
 
@@ -122,8 +122,8 @@ class ScanHistory(CheckHistory):
         has_states = bool(self.lost.states or self.empty.states)
         self.has_past = has_states or recorder.with_store(lambda store: store.has_runs(self.series), False)
         track = self.position.compared_with
-        self.problems: dict[str, Problem] = {} if track is None else recorder.read(PROBLEMS, self.series, track)
-        self.failing, self.asks_if_empty = self.problems, recorder.is_storing
+        self.failing: dict[str, Problem] = {} if track is None else recorder.read(PROBLEMS, self.series, track)
+        self.asks_if_empty = recorder.is_storing
 
     def with_lost_checks(self, survey: Survey) -> Survey:
         """The survey with a `has_checks` for each description that has lost its checks. --check looks for none."""
@@ -155,11 +155,11 @@ class ScanHistory(CheckHistory):
     def new_failures(self, results: Sequence[Result]) -> list[Result]:
         """The results with failing rows that will be marked as new, which is none if there is no store."""
         failures = [result for result in results if result.failed and result.status in ("fail", "warn")]
-        return [result for result in failures if will_be_new(result, self.problems)] if self.recorder.is_storing else []
+        return [result for result in failures if will_be_new(result, self.failing)] if self.recorder.is_storing else []
 
     def _results(self, found: Measured, survey: Survey) -> list[Result]:
         if found.reuse:
-            stored_measures.keep(self._measures, found.reuse.packed())
+            stored_measures.update(self._measures, found.reuse.packed())
         results = super()._results(found, self._survey)
         if not (self.monitors and self.options.monitor) or self.options.checks:
             return results

@@ -56,9 +56,9 @@ class Store:
         return State(table, *within).load(self.database)
 
     def series(self, command: str, source: str, subject: str = "") -> str:
-        """The series that a run continues: the one that this name began, or else that of another name for the source.
+        """The series that a run continues: the one under this name, or else one under another name for the source.
 
-        So a link that is pointed at a new file each night keeps its past.
+        So a link that is pointed at a new file each night keeps its history.
         """
         query = (
             "SELECT series, source FROM meta_qa_runs WHERE command = ? AND subject = ? "
@@ -129,7 +129,7 @@ class Store:
         found: dict[str, list[Point]] = {}
         query += " AND check_id IN ?" * (checks is not None) + " ORDER BY run"
         for number, name, status, rows, failed, value in self.database.rows(query, *lists):
-            found.setdefault(name, []).append(Point(times[number], status, rows, failed, whole(value)))
+            found.setdefault(name, []).append(Point(times[number], status, rows, failed, as_count(value)))
         return {name: sorted(points, key=attrgetter("now")) for name, points in found.items()}
 
     def delete_runs(self, numbers: Collection[int]) -> None:
@@ -150,13 +150,13 @@ class Store:
         self.delete_runs([row[0] for row in found[runs:] if row[0] not in kept])
 
 
-def whole(value: float | None) -> int | float | None:
+def as_count(value: float | None) -> int | float | None:
     """A count as an integer again, after it has been stored in a float column."""
     return int(value) if value is not None and abs(value) < 2**53 and value == int(value) else value
 
 
 def _brief(message: str, status: str) -> str | None:
-    """The part of a message that is stored. A pass needs none, as its counts say all."""
+    """The part of a message that is stored. A pass needs none, as its counts are enough."""
     return None if status == "pass" else visible(message.partition("\n")[0][:LONGEST_MESSAGE])
 
 

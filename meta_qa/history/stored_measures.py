@@ -32,7 +32,7 @@ def past_of(state: Mapping[str, TableMeasures]) -> Past:
     return Past({name: row.measures for name, row in state.items()}, Digests().of)
 
 
-def keep(state: State[TableMeasures], tables: Mapping[str, str]) -> None:
+def update(state: State[TableMeasures], tables: Mapping[str, str]) -> None:
     """Store these tables' measures, and drop those of tables that have not been scanned for a long time."""
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     for name in [name for name, row in state.items() if row.scanned_on < iso_time(shifted(today, -KEPT_DAYS))]:

@@ -29,7 +29,7 @@ class Position(NamedTuple):
 
     clock: str = "live"
     track: str = USUAL  # the track that it is stored on
-    compared_with: str | None = USUAL  # the track whose problems it starts from, or None to start afresh
+    compared_with: str | None = USUAL  # the track whose problems it starts from, or None to start with none
 
 
 def pinned_position(now: datetime, runs: Sequence[StoredRun], today: datetime) -> Position:

@@ -85,7 +85,7 @@ def file_of(address: Source) -> str:
     return address.database if engine_of(address).is_file else ""
 
 
-def place_of(address: Source) -> str:
+def store_label(address: Source) -> str:
     """A store as messages name it, with no secret."""
     return file_of(address) or str(address)
 

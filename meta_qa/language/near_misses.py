@@ -1,4 +1,4 @@
-"""Finds text that was meant as a parameter but is not one, so that no check is dropped in silence."""
+"""Finds text that was meant as a parameter but is not one, so that no check is silently dropped."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def check_name(name: str, text: str, start: int, value_at: int) -> None:
     if name in SEVERITIES or name in SETTINGS:
         return
     spot = Spot(text, start, start + 1 + len(name))
-    if meant := _meant(name, text.startswith("[", value_at), _is_check(text, value_at)):
+    if meant := _intended_parameter(name, text.startswith("[", value_at), _is_check(text, value_at)):
         raise Mistake(f'"@{name}" is not a known parameter. Did you mean "@{meant}"?', spot)
     if _is_operator(name) and name not in _PROPERTIES:
         raise _bare_operator(name, spot)
@@ -91,7 +91,7 @@ def check_text(text: str, start: int = 0) -> None:
         if found[2]:
             raise _unmarked(found)
         name = found[1].lower().rstrip(":")
-        meant = _meant(name, True, True)
+        meant = _intended_parameter(name, True, True)
         # With no ":" or "=" after it, a name may be a person's, as in "@bob [length]".
         is_mention = not (meant or ":" in found[0] or _is_operator(name) or _holds_checks(text, found.end(), ""))
         if name and meant not in SETTINGS and not is_mention:
@@ -188,8 +188,8 @@ def _is_surely_check(name: str, following: str) -> bool:
 
 def _resembles_operator(name: str) -> bool:
     """Whether it is an operator, another tool's name for one, or a misspelling of one that is no ordinary word."""
-    is_slip = any("_" in each and each not in _PROPERTIES and within(name, each, 1) for each in OPERATOR_NAMES)
-    return is_slip or name in _OTHER_TOOLS_OPERATORS or _is_operator(name)
+    is_typo = any("_" in each and each not in _PROPERTIES and is_near(name, each, 1) for each in OPERATOR_NAMES)
+    return is_typo or name in _OTHER_TOOLS_OPERATORS or _is_operator(name)
 
 
 def _is_operator(name: str) -> bool:
@@ -215,23 +215,22 @@ def _unmarked(found: re.Match[str]) -> Mistake:
 
 
 @lru_cache(maxsize=256)
-def _meant(name: str, before_list: bool, before_operator: bool) -> str | None:
+def _intended_parameter(name: str, before_list: bool, before_operator: bool) -> str | None:
     if before_list or before_operator:
         for severity in SEVERITIES:
-            if name.startswith(severity) or within(
-                name, severity, 2 if before_operator and severity == "assert" else 1
-            ):
+            edits = 2 if before_operator and severity == "assert" else 1
+            if name.startswith(severity) or is_near(name, severity, edits):
                 return severity
     if before_operator and _CHECK_WORDS.fullmatch(name):
         return "assert"
-    return next((setting for setting in SETTINGS if within(name, setting, 1)), None)
+    return next((setting for setting in SETTINGS if is_near(name, setting, 1)), None)
 
 
-def within(a: str, b: str, edits: int) -> bool:
-    """Whether so many letters added, dropped, changed or swapped turn one word into the other."""
+def is_near(a: str, b: str, edits: int) -> bool:
+    """Whether one word turns into the other if at most so many letters are added, dropped, changed or swapped."""
     if a == b or edits == 0 or abs(len(a) - len(b)) > edits:
         return a == b
     if a[:1] == b[:1]:
-        return within(a[1:], b[1:], edits)
-    mended = [(a[1:], b), (a, b[1:]), (a[1:], b[1:]), (a[1:2] + a[:1] + a[2:], b)]
-    return any(within(x, y, edits - 1) for x, y in mended)
+        return is_near(a[1:], b[1:], edits)
+    edited = [(a[1:], b), (a, b[1:]), (a[1:], b[1:]), (a[1:2] + a[:1] + a[2:], b)]
+    return any(is_near(x, y, edits - 1) for x, y in edited)
