@@ -1,16 +1,12 @@
 """ClickHouse."""
 
-from meta_qa.engines import Engine
+from meta_qa.engines import folder_engine
 from meta_qa.engines.exchange import ExchangeRules
 
-ENGINE = Engine(
-    name="clickhouse",
-    title="ClickHouse",
+ENGINE = folder_engine(
+    __name__,
+    "ClickHouse",
+    "writer",
     schemes=("clickhouse", "clickhousedb"),
-    extra="clickhouse",
-    warehouse=f"{__name__}.warehouse:ClickHouse",
-    syntax=f"{__name__}.syntax:SYNTAX",
-    writer=f"{__name__}.writer:ClickHouseWriter",
-    canonical=f"{__name__}.canonical:ClickHouseCanonical",
     exchange=ExchangeRules(has_databases=False, has_null_arrays=False, regex_search="match({0}, {1})"),
 )

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from meta_qa.errors import QueryError
+from meta_qa.errors import MetaQaError, QueryError
 from meta_qa.grouping import group_by
 from meta_qa.integrations.databricks import ENGINE
 from meta_qa.integrations.databricks.session import DatabricksSession, login
@@ -41,10 +41,15 @@ class Databricks(Spark):
     def __init__(self, source: Source, access: Access) -> None:
         source = ENGINE.listed_as(source)
         self.database, _, self.schema = source.database.partition("/")
-        arguments = login(source)
-        source = replace(source, password=arguments["access_token"])
+        self.arguments = login(source)
         self._policy_in_plan = cache(self._read_plan)
-        super().__init__(source, access, lambda: DatabricksSession(arguments))
+        super().__init__(replace(source, password=self.arguments["access_token"]), access)
+
+    def connect(self) -> DatabricksSession:
+        try:
+            return DatabricksSession(self.arguments)
+        except MetaQaError as error:
+            raise self.login_error(error) from None
 
     def hidden(self, table: Table) -> str:
         return table.hidden or self._policy_in_plan(table.schema, table.name)
@@ -53,7 +58,7 @@ class Databricks(Spark):
         """Only a plan shows a policy that is set by tag or lies beneath a view. It does not say what is hidden."""
         unknown = f"whether a policy hides data of {schema}.{table} is unknown"
         try:
-            rows = self.ask(f"EXPLAIN EXTENDED SELECT * FROM {self.quoted(schema, table)}").rows
+            rows = self.ask(f"EXPLAIN EXTENDED SELECT * FROM {self.dialect.quoted(schema, table)}").rows
         except QueryError as error:
             return f"{unknown} ({error})"
         plan = "\n".join(row[0] for row in rows)

@@ -23,14 +23,20 @@ class ThriftServer(Spark):
         if unknown := sorted(set(source.options) - set(OPTIONS)):
             raise MetaQaError(source.without_secrets(f'hive has no option "{unknown[0]}". Use {", ".join(OPTIONS)}.'))
         self.schema = source.database.lower()
-        super().__init__(source, access, lambda: ThriftSession(source, access.timeout))
+        super().__init__(source, access)
+
+    def connect(self) -> ThriftSession:
+        try:
+            return ThriftSession(self.source, self.access.timeout)
+        except MetaQaError as error:
+            raise self.login_error(error) from None
 
     def list_tables(self, schema: str, table: str | None) -> dict[str, Listed]:
         stored = {
             name: (kind.lower(), comment or "") for name, kind, comment, *_ in self.ask_for("tables", schema, table)
         }
         pattern = table if table and re.fullmatch(r"\w+", table) else "*"
-        shown = self.ask(f"SHOW TABLE EXTENDED IN {self.quoted(schema)} LIKE '{pattern}'").rows
+        shown = self.ask(f"SHOW TABLE EXTENDED IN {self.dialect.quoted(schema)} LIKE '{pattern}'").rows
         found = {}
         for name, text in ((name, text) for _, name, is_temporary, text in shown if not is_temporary):
             provider = re.search(r"^Type: (?:VIEW|\w+\nProvider: (.*))", text, re.MULTILINE)
@@ -46,7 +52,7 @@ class ThriftServer(Spark):
     def _described(self, schema: str, name: str) -> Listed:
         """A format such as Delta keeps its own columns and comments, and the metastore's may be missing or old."""
         try:
-            rows = self.ask(f"DESCRIBE TABLE EXTENDED {self.quoted(schema, name)}").rows
+            rows = self.ask(f"DESCRIBE TABLE EXTENDED {self.dialect.quoted(schema, name)}").rows
             own = list(takewhile(lambda row: row[1], rows))
             records = self._full_types(schema, name, [column for column, spelt, _ in own if "struct<" in spelt])
         except Disconnected:
@@ -70,9 +76,9 @@ class ThriftServer(Spark):
         """
         if not columns:
             return {}
-        view, chosen = f"metaqa{uuid4().hex}", ", ".join(map(self.quoted, columns))
-        with self.connections.one(self.access.timeout) as session:
-            session.run(f"CREATE TEMPORARY VIEW {view} AS SELECT {chosen} FROM {self.quoted(schema, table)}")
+        view, chosen = f"metaqa{uuid4().hex}", ", ".join(map(self.dialect.quoted, columns))
+        with self.transaction() as session:
+            session.run(f"CREATE TEMPORARY VIEW {view} AS SELECT {chosen} FROM {self.dialect.quoted(schema, table)}")
             types = {row[3]: row[5] for row in session.list("columns", schema, view).rows}
             session.run(f"DROP VIEW {view}")
         if set(types) != set(columns):

@@ -11,10 +11,11 @@ from typing import Any
 from sqlalchemy import Connection
 from trino.exceptions import HttpError, TrinoConnectionError, TrinoQueryError
 
-from meta_qa import sql
-from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError, broken_by_data, did_you_mean
+from meta_qa.errors import MetaQaError, QueryError, broken_by_data, did_you_mean
 from meta_qa.integrations.alchemy import SqlWarehouse
 from meta_qa.integrations.catalogs import with_fields
+from meta_qa.integrations.failures import ErrorCodes, connection_lost
+from meta_qa.integrations.schemas import SchemaWarehouse
 from meta_qa.integrations.trino.catalog import read_catalog
 from meta_qa.integrations.trino.dialect import TrinoDialect
 from meta_qa.integrations.trino.policies import UNKNOWN, applied_policy
@@ -23,18 +24,19 @@ from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sql.syntax import words
 from meta_qa.warehouse import Answer, Wanted
 
-# By the error's name. Any other message may quote a row.
-ABOUT_THE_TABLE = words("""
-    permission_denied table_not_found schema_not_found catalog_not_found invalid_view view_is_stale query_rejected
-    exceeded_time_limit exceeded_cpu_limit exceeded_scan_limit query_queue_full user_canceled
-    administratively_killed""")
-ABOUT_THE_QUERY = words("""
-    syntax_error type_mismatch type_not_found column_not_found function_not_found ambiguous_name missing_schema_name
-    expression_not_aggregate expression_not_scalar missing_column_name not_supported query_text_too_large
-    query_has_too_many_stages compiler_error exceeded_local_memory_limit exceeded_global_memory_limit""")
+ERRORS = ErrorCodes(
+    table=words("""
+        permission_denied table_not_found schema_not_found catalog_not_found invalid_view view_is_stale query_rejected
+        exceeded_time_limit exceeded_cpu_limit exceeded_scan_limit query_queue_full user_canceled
+        administratively_killed"""),
+    query=words("""
+        syntax_error type_mismatch type_not_found column_not_found function_not_found ambiguous_name missing_schema_name
+        expression_not_aggregate expression_not_scalar missing_column_name not_supported query_text_too_large
+        query_has_too_many_stages compiler_error exceeded_local_memory_limit exceeded_global_memory_limit"""),
+)
 
 
-class Trino(SqlWarehouse):
+class Trino(SchemaWarehouse[Connection], SqlWarehouse):
     dialect = TrinoDialect()
 
     def connect_args(self) -> dict[str, Any]:
@@ -53,31 +55,21 @@ class Trino(SqlWarehouse):
     def connected(self, connection: Connection) -> None:
         self.database, _, self.schema = self.source.database.lower().partition("/")
 
-    def catalog(self) -> Catalog:
-        return self.catalog_of(Wanted())
-
-    def catalog_of(self, wanted: Wanted) -> Catalog:
+    def schemas(self) -> list[str]:
         if self.database not in self.connectors:  # a suite's queries need none
             hint = did_you_mean(self.database, self.connectors) or " Write trino://user@host:port/catalog/schema."
             raise MetaQaError(f"{self.name} names no catalog that this user may see.{hint}")
-        schemas = self._schemas(self.database)
-        if self.schema and self.schema not in schemas:
-            raise MetaQaError(f'{self.database} has no schema "{self.schema}".{did_you_mean(self.schema, schemas)}')
-        return self._read(self.database, [self.schema] if self.schema else [*filter(wanted.schema, schemas)], wanted)
+        rows = self.fetch(f"SHOW SCHEMAS FROM {self.dialect.quoted(self.database)}").rows
+        return [schema for (schema,) in rows if schema != "information_schema"]
+
+    def read(self, schemas: Sequence[str], wanted: Wanted, only: str = "", database: str = "") -> Catalog:
+        database = database or self.database
+        return read_catalog(self, database, schemas, wanted, only, self.connectors[database] == "iceberg")
 
     def outside(self, name: Sequence[str]) -> Table | None:
         database, schema, table = (part.lower() for part in (self.database, *name)[-3:])
-        if database not in self.connectors:
-            return None
-        found = self._read(database, [schema], Wanted.only(schema, table)).tables
+        found = self.read([schema], Wanted(), table, database).tables if database in self.connectors else ()
         return replace(found[0], database=database * (database != self.database)) if found else None
-
-    def _schemas(self, database: str) -> list[str]:
-        rows = self.fetch(f"SHOW SCHEMAS FROM {self.dialect.write(sql.quoted(database))}").rows
-        return [schema for (schema,) in rows if schema != "information_schema"]
-
-    def _read(self, database: str, schemas: Sequence[str], wanted: Wanted) -> Catalog:
-        return read_catalog(self.fetch, database, schemas, wanted, self.connectors[database] == "iceberg")
 
     def describe(self, query: str) -> tuple[Column, ...]:
         columns = self.description(query)
@@ -102,11 +94,11 @@ class Trino(SqlWarehouse):
 
     def query_error(self, error: Exception) -> QueryError:
         if isinstance(error, TrinoConnectionError | HttpError):
-            return Disconnected(f"the connection was lost: {self.cause(error)}")
+            return connection_lost(self.cause(error))
         if not isinstance(error, TrinoQueryError):
             return super().query_error(error)
-        if error.error_name in ABOUT_THE_TABLE | ABOUT_THE_QUERY:
-            return (TableError if error.error_name in ABOUT_THE_TABLE else QueryError)(self.cause(error))
+        if known := ERRORS.error(error.error_name, self.cause(error)):
+            return known
         if error.error_type == "USER_ERROR":
             return broken_by_data(str(error.error_name))
         return QueryError(f"Trino could not run the query ({error.error_name}). See its query {error.query_id}.")
