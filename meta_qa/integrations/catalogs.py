@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from meta_qa.datatypes import DataType, Types
 from meta_qa.grouping import group_by
-from meta_qa.metadata import Column, ForeignKey, Table
+from meta_qa.language.parser import read
+from meta_qa.metadata import Catalog, Column, ForeignKey, Table
 
 Rows = list[tuple[Any, ...]]
 
@@ -72,3 +74,20 @@ def with_fields(path: tuple[str, ...], own: DataType, description: str = "", nul
     for name, member in (own.element or own).members:
         if name and member.name:
             yield from with_fields((*path, name), member)
+
+
+def with_ungranted_columns(catalog: Catalog, partial: Collection[Table]) -> Catalog:
+    """Marks the tables of which the engine lists only the granted columns, since the others may have checks.
+
+    Their checks are in doubt as for hidden data. If none can be seen, the table itself is an error.
+    """
+    reason = "{} has columns that are not granted, whose checks cannot be seen"
+    marked = {table: replace(table, hidden=reason.format(table.full_name)) for table in partial}
+    unread = {
+        (table.schema, table.name): "some of its columns are not granted. Grant SELECT on the table."
+        for table in partial
+        if not any(read(each.description).checks for each in (table, *table.columns))
+    }
+    return replace(
+        catalog, tables=tuple(marked.get(each, each) for each in catalog.tables), unread={**catalog.unread, **unread}
+    )

@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from meta_qa.errors import Disconnected, MetaQaError, did_you_mean
+from meta_qa.integrations.catalogs import with_ungranted_columns
 from meta_qa.integrations.connections import PooledWarehouse
+from meta_qa.integrations.failures import tolerating_refusal
 from meta_qa.metadata import TIMES, Catalog, Column, Table
 from meta_qa.warehouse import Wanted
 from meta_qa.writing import Change, Outcome, Place, Writer, places, write_each_table
@@ -33,6 +35,10 @@ class SchemaWarehouse(PooledWarehouse[C]):
     def schema_comments(self, schemas: Sequence[str]) -> dict[str, str]:
         return {}
 
+    def partly_granted(self, tables: Sequence[Table]) -> Iterable[Table]:
+        """Those that have more columns than the engine lists for this login."""
+        return ()
+
     def catalog(self) -> Catalog:
         return self.catalog_of(Wanted())
 
@@ -43,7 +49,15 @@ class SchemaWarehouse(PooledWarehouse[C]):
         if not (chosen := [self.schema] if self.schema else [*filter(wanted.schema, schemas)]):
             return Catalog((), self.database)
         comments = {schema: text for schema, text in self.schema_comments(chosen).items() if text}
-        return replace(self.read(chosen, wanted), database=self.database, schemas=comments)
+        found = replace(self.read(chosen, wanted), database=self.database, schemas=comments)
+        return with_ungranted_columns(found, [*self.partly_granted(found.tables)])
+
+    def takes(self, statement: str) -> bool:
+        """Whether the engine runs a statement of ours without an error."""
+        with tolerating_refusal():
+            self.ask(statement)
+            return True
+        return False
 
     def read_one(self, schema: str, name: str) -> Catalog:
         return self.read([schema], Wanted.only(schema, name), name)
@@ -70,7 +84,7 @@ class StatementWriter(Writer):
 
     is_atomic = False  # one statement can write all of a table's descriptions
 
-    def __init__(self, warehouse: SchemaWarehouse[C]) -> None:
+    def __init__(self, warehouse: SchemaWarehouse[Any]) -> None:
         self.warehouse = warehouse
 
     @abstractmethod

@@ -41,6 +41,20 @@ def test_a_row_filter_or_a_mask_is_no_pass_even_beneath_a_view(trino):
     assert [r["status"] for r in scanned(trino.source, "--accept-hidden", "*")[1]] == ["pass"] * 4
 
 
+def test_a_column_that_trino_hides_from_the_user_may_have_checks(trino):
+    seen, secret = ("id", "int", "@assert=[not_null]"), ("secret", "int", "@assert=[not_null]")
+    tables = {"open": [seen, ("n", "int", "")], "with_denied": [seen, secret], "old": [("id", "int", ""), secret]}
+    source = trino.load({name: {"columns": own, "rows": [[1, None]]} for name, own in tables.items()})
+    trino.run("CREATE VIEW qa.broken AS SELECT id FROM qa.old")
+    trino.run("ALTER TABLE qa.old RENAME TO qa.with_denied_alone")
+    source = source.replace("qa@", "analyst@")
+    whole, partial, bare = scanned(source)[1]
+    assert [r["status"] for r in (whole, partial, bare)] == ["pass", "error", "error"]
+    assert "qa.with_denied has columns that are not granted" in partial["message"]
+    assert "qa.with_denied_alone: its checks are unknown: some of its columns are not granted" in bare["message"]
+    assert scanned(source, "--accept-hidden", "with_denied", "--exclude", "*alone")[0] == 0
+
+
 def test_a_query_whose_record_cannot_be_read_is_no_pass(trino, monkeypatch):
     from trino.client import TrinoRequest
 

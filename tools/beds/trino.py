@@ -34,6 +34,12 @@ ALLOWED = {"privileges": ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP", "
 TABLE_RULES = [
     ALLOWED | {"table": "with_row_filter", "filter": "id IS NOT NULL"},
     ALLOWED | {"table": "with_column_mask", "columns": [{"name": "id", "mask": "0"}]},
+    {
+        "user": "analyst",
+        "table": "with_denied.*",
+        "privileges": ["SELECT"],
+        "columns": [{"name": "secret", "allow": False}],
+    },
     ALLOWED,
 ]
 CATALOGS = {

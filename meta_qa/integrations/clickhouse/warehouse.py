@@ -5,9 +5,8 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
@@ -15,12 +14,13 @@ import clickhouse_connect
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import OperationalError
 
-from meta_qa import sql
 from meta_qa.errors import Disconnected, MetaQaError, QueryError, broken_by_data
+from meta_qa.grouping import group_by
 from meta_qa.integrations.clickhouse.catalog import DATABASES, fields, read_catalog
 from meta_qa.integrations.clickhouse.dialect import STANDARD_SQL, ClickHouseDialect
+from meta_qa.integrations.clickhouse.policies import Policies
 from meta_qa.integrations.connections import timed_out
-from meta_qa.integrations.failures import ErrorCodes
+from meta_qa.integrations.failures import ErrorCodes, tolerating_refusal
 from meta_qa.integrations.schemas import SchemaWarehouse
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
@@ -64,7 +64,7 @@ class ClickHouse(SchemaWarehouse[Client]):
         if is_chdb and not os.path.isdir(path):
             raise MetaQaError(f'there is no chDB folder "{path}". Write ?interface=chdb&path=FOLDER.')
         logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # it would print errors that quote rows
-        self._hidden: dict[Table, str] = {}
+        self._policies = Policies(self)
         super().__init__(source, access)
         self.name += f"?interface=chdb&path={os.path.abspath(path)}" * is_chdb
 
@@ -111,25 +111,16 @@ class ClickHouse(SchemaWarehouse[Client]):
     def outside(self, name: Sequence[str]) -> Table | None:
         return next(iter(self.read_one(*name).tables), None) if len(name) == 2 else None
 
-    def hidden(self, table: Table) -> str:
-        """Few logins may list the row policies, but a query's plan shows those that filter it, through views too."""
-        if table not in self._hidden and self._may_have_row_policies:
-            try:
-                plan = self.ask(
-                    f"EXPLAIN actions = 1 {self.dialect.write(self.dialect.select([sql.integer(1)], table))}"
-                )
-                is_filtered = any(re.search("Row.level (security )?filter", line) for (line,) in plan.rows)
-                self._hidden[table] = f"a row policy filters {table.full_name}" * is_filtered
-            except QueryError:
-                self._hidden[table] = f"ClickHouse would not show whether a row policy filters {table.full_name}"
-        return self._hidden.get(table, "")
+    def partly_granted(self, tables: Sequence[Table]) -> Iterator[Table]:
+        """DESCRIBE is refused unless the login may see every column."""
+        for schema, own in group_by(tables, lambda table: table.schema).items():
+            with tolerating_refusal():  # an older server has no such statement
+                if self.ask(f"CHECK GRANT SHOW COLUMNS ON {self.dialect.quoted(schema)}.*").rows[0][0]:
+                    continue
+            yield from (each for each in own if not self.takes(f"DESCRIBE {self.dialect.quoted(schema, each.name)}"))
 
-    @cached_property
-    def _may_have_row_policies(self) -> bool:
-        try:
-            return bool(self.fetch("SELECT count() FROM system.row_policies").rows[0][0])
-        except QueryError:
-            return True
+    def hidden(self, table: Table) -> str:
+        return table.hidden or self._policies.hiding(table.schema, table.name)
 
     def describe(self, query: str) -> tuple[Column, ...]:
         return tuple(field for row in self.ask(f"DESCRIBE ({query})").rows for field in fields(*row[:2]))

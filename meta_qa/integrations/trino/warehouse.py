@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from meta_qa.integrations.alchemy import SqlWarehouse
 from meta_qa.integrations.catalogs import with_fields
 from meta_qa.integrations.failures import ErrorCodes, connection_lost
 from meta_qa.integrations.schemas import SchemaWarehouse
-from meta_qa.integrations.trino.catalog import read_catalog
+from meta_qa.integrations.trino.catalog import MOST_NAMES, read_catalog
 from meta_qa.integrations.trino.dialect import TrinoDialect
 from meta_qa.integrations.trino.policies import UNKNOWN, applied_policy
 from meta_qa.integrations.trino.types import TYPES
@@ -65,6 +65,23 @@ class Trino(SchemaWarehouse[Connection], SqlWarehouse):
     def read(self, schemas: Sequence[str], wanted: Wanted, only: str = "", database: str = "") -> Catalog:
         database = database or self.database
         return read_catalog(self, database, schemas, wanted, only, self.connectors[database] == "iceberg")
+
+    def partly_granted(self, tables: Sequence[Table]) -> Iterator[Table]:
+        """Those whose listed columns may be read, but not `*`. One statement asks about many, and reads no row."""
+
+        def allows(columns: str, some: Sequence[Table]) -> bool:
+            names = (self.dialect.quoted(each.schema, each.name) for each in some)
+            selects = (f"qa_{at} AS (SELECT {columns} FROM {name})" for at, name in enumerate(names))
+            return self.takes(f"EXPLAIN (TYPE VALIDATE) WITH {', '.join(selects)} SELECT 1")
+
+        pending = [tables[start : start + MOST_NAMES] for start in range(0, len(tables), MOST_NAMES)]
+        while pending:
+            if allows("*", some := pending.pop()):
+                continue
+            if half := len(some) // 2:
+                pending += [some[:half], some[half:]]
+            elif allows(", ".join(self.dialect.quoted(each.path[0]) for each in some[0].columns), some):
+                yield some[0]
 
     def outside(self, name: Sequence[str]) -> Table | None:
         database, schema, table = (part.lower() for part in (self.database, *name)[-3:])

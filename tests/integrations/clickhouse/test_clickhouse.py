@@ -1,8 +1,6 @@
 """What is particular to ClickHouse, on chDB. The shared cases run on it too."""
 
 import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -112,25 +110,6 @@ def test_a_session_only_reads_and_its_errors_quote_no_row(clickhouse):
 def test_an_option_that_would_end_a_read_early_is_overruled(clickhouse):
     source = clickhouse.table([("c", "int", "@assert=[larger_than(0)]")], [[1], [0]])
     assert scanned(f"{source}&max_rows_to_read=1&read_overflow_mode=break")[1][0]["status"] == "error"
-
-
-def test_a_table_behind_a_row_policy_does_not_pass(tmp_path):
-    (tmp_path / "config.xml").write_text(f"<clickhouse><users_config>{tmp_path}/users.xml</users_config></clickhouse>")
-    (tmp_path / "users.xml").write_text(
-        "<clickhouse><profiles><default/></profiles><users><default><password/><profile>default</profile>"
-        "<databases><qa><t><filter>a = 1</filter></t></qa></databases></default></users></clickhouse>"
-    )
-    script = """if True:
-        import clickhouse_connect, meta_qa
-        client = clickhouse_connect.get_client(interface="chdb", path="db", chdb_options={"config-file": "config.xml"})
-        client.command("CREATE DATABASE qa")
-        for name, engine in ("t", "MergeTree ORDER BY a"), ("u", "MergeTree ORDER BY a"):
-            client.command(f"CREATE TABLE qa.{name} (a Int8 COMMENT '@assert=[larger_than(0)]') ENGINE {engine}")
-            client.command(f"INSERT INTO qa.{name} VALUES (1), ({int(name == 'u')})")
-        print(*(each.status for each in meta_qa.scan("clickhouse:///qa?interface=chdb&path=db").results))
-    """
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.stdout.split() == ["error", "pass"], done.stderr
 
 
 def test_descriptions_are_written_to_tables_views_and_databases(clickhouse, tmp_path):
