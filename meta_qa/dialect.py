@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from meta_qa.sql.syntax import Syntax
 
 SINGLE_PRECISION = (Decimal("1e-45"), Decimal("3.40282356e38"))  # beyond these a REAL is 0 or infinite
-PLAIN_KEYS = frozenset({Kind.INTEGER, Kind.TEXT, Kind.DATE})  # an engine's sets tell them apart just as its `=` does
 
 
 class Dialect:
@@ -43,7 +42,7 @@ class Dialect:
     max_measures = 1000  # in one select list
     max_hash_tables: int | None = None  # in one query of small tables, where each takes memory however few its rows
     batch = 1  # how many reads of small tables go in one query
-    capped_batch = 0  # how many tables of unknown size to try in one query, where a query is costly to start
+    union_batch = 0  # how many reads of any size go in one UNION ALL, where a query is costly to start
     batches_any_type = True  # each is a statement of its own, or else only reads of one row of integers are batched
     columnar = True  # a second read costs only the columns that it names
     bills_bytes = False  # the bytes that a query reads are billed, so a second read costs money
@@ -358,10 +357,6 @@ class Dialect:
 
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         """A 64-bit hash that is equal wherever the fields' `key`s are, if the engine counts those faster than keys."""
-        return None
-
-    def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
-        """A count of the field's distinct keys that one worker takes alone, if that is faster for a few rows."""
         return None
 
     def not_in_bitmap(self, place: Tree, places: exp.Select, size: int) -> Tree:

@@ -78,8 +78,7 @@ def plan(
         first = planned.next_round()
         has_monitors = any(check.name == "monitor" for check in checks)
         watching = _monitor_queries(survey, warehouse, binding.subject(dialect), store, reuse) if has_monitors else []
-        possible = [*(each for query in first for each in query.fallbacks()), *planned.undecided()]
-        later = [_step(query, dialect)._replace(certain=False) for query in possible]
+        later = [_step(query, dialect)._replace(certain=False) for query in planned.undecided()]
         for name, text in possible_queries(survey, dialect).items():
             is_free = survey.catalog.table_names.exact[name].type == "table" or not dialect.has_dry_run
             later.append(Step([name], text, 0 if is_free else None, certain=False))

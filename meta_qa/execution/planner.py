@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from meta_qa import sql
 from meta_qa.dialect import Dialect
-from meta_qa.execution import capped, selects
+from meta_qa.execution import selects, unions
 from meta_qa.execution.selects import Failure as Failure
 from meta_qa.execution.selects import Read
 from meta_qa.execution.shortcuts import Shortcut, can_prune, is_small, shortcuts_for
@@ -27,7 +27,6 @@ class Query(NamedTuple):
     """One round trip."""
 
     reads: tuple[Read, ...]
-    is_capped: bool = False  # it reads only the first rows of each table, so it answers only for those that are small
 
     @property
     def needs(self) -> list[Need]:
@@ -38,8 +37,8 @@ class Query(NamedTuple):
         return list(dict.fromkeys(read[0].table for read in self.reads))
 
     def sql(self, dialect: Dialect, *, pretty: bool = False) -> str:
-        if self.is_capped:
-            return capped.union(self.reads, dialect, pretty=pretty)
+        if self.is_union(dialect):
+            return unions.union(self.reads, dialect, pretty=pretty)
         written = []
         for position, read in enumerate(self.reads):
             select = selects.measuring(read, dialect)
@@ -52,7 +51,10 @@ class Query(NamedTuple):
         """From the query's answer: the value of each need, and the number of rows behind each count of faults."""
         values: list[Any] = []
         row_counts: dict[Need, int] = {}
-        flat = iter(dialect.split_answer(rows, len(self.reads)) if can_combine(self.reads[0], dialect) else ())
+        if self.is_union(dialect):
+            flat = iter(unions.values_of(self.reads, rows))
+        else:
+            flat = iter(dialect.split_answer(rows, len(self.reads)) if can_combine(self.reads[0], dialect) else ())
         numbered = group_by(rows, itemgetter(-1)) if self._is_numbered(dialect) else None
         for position, read in enumerate(self.reads):
             if grouping := read[0].measure.groups():
@@ -71,9 +73,8 @@ class Query(NamedTuple):
         """Whether it has several selects of many rows, each of which ends with its select's position."""
         return len(self.reads) > 1 and not can_combine(self.reads[0], dialect)
 
-    def fallbacks(self) -> list[Query]:
-        """The queries that replace a capped one, for each table that it does not answer for."""
-        return [Query((read,)) for read in self.reads if self.is_capped]
+    def is_union(self, dialect: Dialect) -> bool:
+        return bool(dialect.union_batch) and len(self.reads) > 1
 
     def split(self, key: Callable[[Need], Hashable]) -> list[Query]:
         """A query for each value of `key`. Needs that shared a read and a value still share a read."""
@@ -201,15 +202,13 @@ def queries(needs: Iterable[Need], dialect: Dialect) -> list[Query]:
     alone: list[Read] = []
     batched: list[Read] = []
     for read in reads:
-        (batched if is_small(read[0].table) and _can_batch(read, dialect) else alone).append(read)
-    together: list[Query] = []
-    if dialect.capped_batch and len(cappable := [*filter(capped.can_cap, alone)]) > 1:
-        together = [Query(chunk, is_capped=True) for chunk in _chunks(cappable, dialect.capped_batch)]
-        alone = [read for read in alone if not capped.can_cap(read)]
+        is_light = is_small(read[0].table) and _can_batch(read, dialect)
+        (batched if (unions.can_unite(read) if dialect.union_batch else is_light) else alone).append(read)
     alone.sort(key=lambda read: -(read[0].table.rows or 0))
     by_shape = group_by(batched, lambda read: can_combine(read, dialect)).values()
-    small = (Query(chunk) for alike in by_shape for chunk in _limited(alike, dialect.batch, dialect, _hashing))
-    return [*together, *(Query((read,)) for read in alone), *small]
+    size = dialect.union_batch or dialect.batch
+    shared = (Query(chunk) for alike in by_shape for chunk in _limited(alike, size, dialect, _hashing))
+    return [*(Query((read,)) for read in alone), *shared]
 
 
 def _limited(items: Sequence[T], size: int, dialect: Dialect, hash_tables: Callable[[T], int]) -> list[tuple[T, ...]]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import NamedTuple
 
 from meta_qa.errors import Locked, OverBudget, QueryError, TableError
-from meta_qa.execution import capped, pricing, selects
+from meta_qa.execution import pricing
 from meta_qa.execution.locks import after_waiting, announce_waits
 from meta_qa.execution.planner import Failure, Plan, Query, parents_of
 from meta_qa.execution.shortcuts import is_small
@@ -109,10 +108,7 @@ class Runner:
             future = self._finished.get()
             job = self._running.pop(future)
             split = job.split or Split(1)
-            if job.query.is_capped:
-                self._finish_capped(job, future, pool)
-            else:
-                self._finish(job, split, future, pool)
+            self._finish(job, split, future, pool)
             split.finished += 1
             if split.finished == split.size:
                 self._split_again(split, pool)
@@ -140,21 +136,13 @@ class Runner:
                 self.plan.fail(query, Failure(str(error), job.text))
         else:
             if hidden := self.warehouse.hidden_from(job.text, pricing.tables_read(query)):
+                if query.is_union(self.dialect) and len(query.tables) > 1:  # to find out from which of them
+                    self._start(query.parts(self.dialect), pool)
+                    return
                 self.plan.mark_hidden(query.needs, hidden)
             values, row_counts = query.values(rows, self.dialect)
             self.plan.record(query.needs, values)
             self.plan.row_counts |= row_counts
-
-    def _finish_capped(self, job: Job, future: Future[Answer], pool: Executor) -> None:
-        """Record the values of the small tables, and read the others one by one. So are all, if anything went wrong."""
-        with suppress(QueryError):
-            rows = future.result().rows
-            if not self.warehouse.hidden_from(job.text, job.query.tables):
-                for read, flat in capped.whole_reads(job.query.reads, rows):
-                    values, row_counts = selects.one_row(read, flat)
-                    self.plan.record(read, values)
-                    self.plan.row_counts |= row_counts
-        self._start([query for query in job.query.fallbacks() if query.needs[0] not in self.plan.known], pool)
 
     def _split_again(self, split: Split, pool: Executor) -> None:
         """Split the failed parts again, without the measures whose rows cannot be read at all."""

@@ -24,7 +24,6 @@ class Repeats(Measure):
     fields: tuple[Field, ...]
     span: tuple[int, int] | None = None  # a narrow range that is known to hold every value
     nulls_equal: bool = False  # rows with a NULL count too; only for several fields
-    is_few: bool = False  # the rows are known to fit in the memory of one worker
     counts_faults = True
     hashes_rows = True
 
@@ -37,7 +36,6 @@ class Repeats(Measure):
     def aggregate(self, scope: Sql | None, dialect: Dialect) -> Part:
         [field] = self.fields
         quick = dialect.distinct_in_range(field, *self.span) if self.span and scope is None else None
-        quick = dialect.distinct_among_few(field, sql.only_if(scope, dialect.key(field))) if self.is_few else quick
         distinct = quick or sql.count(exp.Distinct(expressions=[sql.only_if(scope, dialect.key(field))]))
         return sql.minus(sql.count(sql.only_if(scope, field.sql)), distinct)
 

@@ -4,7 +4,7 @@ import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ SETTINGS = {
 
 
 @contextmanager
-def spark_server() -> Iterator[int]:
+def spark_server(overrides: Mapping[str, str] = {}) -> Iterator[int]:
     """Start a server with a Hive metastore of its own, yield its port, and remove it afterwards. It needs Java 17."""
     python = python_with("spark", [PYSPARK])
     (home,) = python.parent.parent.glob("lib/*/site-packages/pyspark")
@@ -49,7 +49,11 @@ def spark_server() -> Iterator[int]:
         }
         command = [
             *(home / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "1g"),
-            *(part for name, value in (SETTINGS | own).items() for part in ("--conf", f"{name}={value}")),
+            *(
+                part
+                for name, value in (SETTINGS | own | dict(overrides)).items()
+                for part in ("--conf", f"{name}={value}")
+            ),
             *("--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"),
         ]
         variables = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}

@@ -12,7 +12,7 @@ import trino.dbapi
 
 from tools.beds.environments import conda_program, free_port, wait_until
 
-JAVA_OPTIONS = ["-Xmx1500m", "-XX:+UseG1GC", "-XX:ReservedCodeCacheSize=256m", "-Djdk.attach.allowAttachSelf=true"]
+JAVA_OPTIONS = ["-Xmx3g", "-XX:+UseG1GC", "-XX:ReservedCodeCacheSize=256m", "-Djdk.attach.allowAttachSelf=true"]
 JAVA_OPTIONS += ["-XX:TieredStopAtLevel=1", "-Duser.timezone=Asia/Tokyo", "-Dfile.encoding=UTF-8"]
 SETTINGS = """
 coordinator=true
@@ -43,7 +43,7 @@ TABLE_RULES = [
     ALLOWED,
 ]
 CATALOGS = {
-    "memory": "connector.name=memory",
+    "memory": "connector.name=memory\nmemory.max-data-per-node=1GB",
     "iceberg": "connector.name=iceberg\niceberg.catalog.type=TESTING_FILE_METASTORE\n"
     "hive.metastore.catalog.dir=file://{folder}/iceberg",
 }

@@ -1,8 +1,8 @@
 """Times a scan of 50 Trino tables with 10 checks each, beside a query for each check, and beside Soda 3 and 4.
 
-python -m tools.benchmarks.trino_scan [ROUNDS [PORT]]
+python -m tools.benchmarks.trino_scan [ROWS...]
 
-PORT is that of a throwaway server which is already running. Each rival has to find the same 50 broken checks.
+The race is run once for each number of rows in a table. Each rival has to find the same broken check in every table.
 """
 
 import json
@@ -10,12 +10,10 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from statistics import median
 from time import monotonic
 from typing import Any
 
@@ -26,9 +24,11 @@ from tools.beds.environments import python_with
 from tools.beds.trino import run, trino_server
 
 TABLES = [f"t{number}" for number in range(50)]
+SAMPLE = TABLES[::5]  # the tables are alike, so a query for each check is timed on these alone
+SIZES = (10_000, 200_000)
 ROWS = """
 SELECT n, n % 100, n * 0.5, IF(n % 2 = 0, 'paid', 'open'), IF(n > 1, 'x' || CAST(n AS varchar))
-FROM UNNEST(SEQUENCE(1, 10000)) AS s(n)
+FROM (SELECT a * 1000 + b AS n FROM UNNEST(SEQUENCE(0, {} / 1000 - 1)) AS s(a), UNNEST(SEQUENCE(1, 1000)) AS t(b))
 """
 TYPES = {"id": "bigint", "shop": "bigint", "total": "double", "status": "varchar", "note": "varchar"}
 # The column, our check, the count of its bad rows, and the same check for Soda 3 and for Soda 4.
@@ -67,13 +67,20 @@ print(sum(r.outcome.name == "FAILED" for each in session.contract_verification_r
 """
 
 
-def create_tables(port: int) -> None:
-    run(port, "CREATE SCHEMA IF NOT EXISTS bench")
+def described_columns() -> str:
     texts = {name: ", ".join(check for column, check, *_ in CHECKS if column == name) for name in TYPES}
-    columns = ", ".join(f"{name} {kind} COMMENT '@assert=[{texts[name]}]'" for name, kind in TYPES.items())
-    for table in set(TABLES) - {name for (name,) in run(port, "SHOW TABLES FROM bench")}:
-        run(port, f"CREATE TABLE bench.{table} ({columns})")
-        run(port, f"INSERT INTO bench.{table} {ROWS}")
+    return ", ".join(f"{name} {kind} COMMENT '@assert=[{texts[name]}]'" for name, kind in TYPES.items())
+
+
+def create_tables(port: int, rows: int) -> None:
+    def create(table: str) -> None:
+        run(port, f"CREATE TABLE bench.{table} ({described_columns()})")
+        run(port, f"INSERT INTO bench.{table} {ROWS.format(rows)}")
+
+    run(port, "DROP SCHEMA IF EXISTS bench CASCADE")
+    run(port, "CREATE SCHEMA bench")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(create, TABLES))
 
 
 def write_soda_files(port: int, folder: Path) -> None:
@@ -114,43 +121,42 @@ def scan(source: str, folder: Path) -> int:
     return sum(result["status"] != "pass" for result in json.loads(report)["results"])
 
 
-def query_each_check(port: int, jobs: int) -> int:
-    def broken(tables: list[str]) -> int:
-        cursor = trino.dbapi.Connection("127.0.0.1", port, "qa", catalog="memory").cursor()
-        queries = (f"SELECT {count} FROM bench.{table}" for table in tables for _, _, count, *_ in CHECKS)
-        return sum(cursor.execute(query).fetchall()[0][0] > 0 for query in queries)
-
-    with ThreadPoolExecutor(jobs) as pool:
-        return sum(pool.map(broken, (TABLES[start::jobs] for start in range(jobs))))
+def query_each_check(cursor: Any) -> int:
+    found = 0
+    for query in (f"SELECT {count} FROM bench.{table}" for table in SAMPLE for _, _, count, *_ in CHECKS):
+        cursor.execute(query)
+        found += cursor.fetchall()[0][0] > 0
+    return found
 
 
-def main(rounds: int = 3, running: int = 0) -> None:
+def race(rows: int, ours: Callable[[], int], sodas: Mapping[str, Callable[[], int]], cursor: Any) -> None:
+    def seconds(find: Callable[[], int], tables: list[str] = TABLES) -> float:
+        started = monotonic()
+        if (broken := find()) != len(tables):
+            raise RuntimeError(f"{broken} broken checks were found in {len(tables)} tables")
+        return (monotonic() - started) * len(TABLES) / len(tables)
+
+    ours()  # warms the server up
+    print(f"{rows:,} rows: meta-qa {(own := seconds(ours)):.1f} s", flush=True)
+    rivals = [(name, find, TABLES) for name, find in sodas.items()]
+    for name, find, tables in [*rivals, ("a query for each check", partial(query_each_check, cursor), SAMPLE)]:
+        taken = seconds(find, tables)
+        print(f"{rows:,} rows: {name} {taken:.1f} s, {taken / own:.1f} times ours", flush=True)
+
+
+def main(*sizes: int) -> None:
     soda3 = python_with("soda3-trino", ["soda-core-trino==3.5.6", "setuptools"])
     soda4 = python_with("soda4-trino", ["soda-trino==4.28.0"])
-    with nullcontext(running) if running else trino_server() as port, tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        create_tables(port)
-        write_soda_files(port, folder)
-        rivals: dict[str, Callable[[], int]] = {
-            "meta-qa": partial(scan, f"trino://qa@127.0.0.1:{port}/memory/bench", folder),
+    with trino_server() as port, tempfile.TemporaryDirectory() as name:
+        write_soda_files(port, folder := Path(name))
+        sodas = {
             "Soda 4": lambda: int(output(folder, soda4, "-c", SODA_4).split()[-1]),
             "Soda 3": lambda: int(output(folder, soda3, "-c", SODA_3).split()[-1]),
-            "a query for each check": partial(query_each_check, port, 1),
-            "a query for each check, four at a time": partial(query_each_check, port, 4),
         }
-        race(rivals, rounds)
-
-
-def race(rivals: dict[str, Callable[[], int]], rounds: int) -> None:
-    rivals["meta-qa"]()  # warms the server up
-    seconds: dict[str, list[float]] = {rival: [] for rival in rivals}
-    for rival, find in [*rivals.items()] * rounds:
-        started, broken = monotonic(), find()
-        seconds[rival].append(monotonic() - started)
-        if broken != len(TABLES):
-            raise RuntimeError(f"{rival} found {broken} broken checks")
-        ratio = median(seconds[rival]) / median(seconds["meta-qa"])
-        print(f"{rival}: median {median(seconds[rival]):.1f} s, {ratio:.1f} times ours", flush=True)
+        cursor = trino.dbapi.Connection("127.0.0.1", port, "qa", catalog="memory").cursor()
+        for rows in sizes or SIZES:
+            create_tables(port, rows)
+            race(rows, partial(scan, f"trino://qa@127.0.0.1:{port}/memory/bench", folder), sodas, cursor)
 
 
 if __name__ == "__main__":

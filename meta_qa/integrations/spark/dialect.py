@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from decimal import Context, Decimal
 
 from sqlglot import exp
 
 from meta_qa import sql
-from meta_qa.dialect import PLAIN_KEYS, Dialect
+from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.spark.types import TYPES
-from meta_qa.metadata import Kind, Table
+from meta_qa.metadata import Kind
 from meta_qa.sql import Part, Sql, Tree
-from meta_qa.sql.fields import ROW, Arrays, Field
+from meta_qa.sql.fields import Field
 
 MOST_DIGITS = 38  # in a decimal. Where two sides need more between them, Spark rounds both before it compares them.
 FINE_ZERO = "0.0000000000000000BD"
@@ -33,8 +32,7 @@ class SparkDialect(Dialect):
     double_type = "DOUBLE"
     timestamp_type = "TIMESTAMP_NTZ"
     zoned_type = "TIMESTAMP_LTZ"
-    columnar = False  # starting a second query costs more than it saves
-    capped_batch = 10
+    union_batch = 20
     has_ancient_times = True
 
     def write(self, tree: Tree, *, pretty: bool = False) -> Sql:
@@ -47,13 +45,6 @@ class SparkDialect(Dialect):
                 node.set("expressions", [sql.phrase(*node.expressions, "+", FINE_ZERO)])
                 node.meta[FINE_ZERO] = True
         return super().write(tree, pretty=pretty)
-
-    def select(self, values: Iterable[Part], table: Table, arrays: Arrays = (), alias: str = ROW) -> exp.Select:
-        select = super().select(values, table, arrays, alias)
-        if table.first_rows is not None and table.type == "table" and not table.query:
-            # With more than one task, each would read as many rows as the limit.
-            select.args["from_"].this.this.set("expressions", [sql.phrase("/*+ COALESCE(1) */ *")])
-        return select
 
     def unnest(self, array: Tree, alias: str) -> Tree:
         return sql.phrase("LATERAL", sql.call("EXPLODE", array), f"AS {alias}s({alias})")
@@ -101,11 +92,6 @@ class SparkDialect(Dialect):
 
     def length(self, field: Field) -> Tree:
         return sql.call("ARRAY_SIZE", field.sql) if field.is_array else super().length(field)
-
-    def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
-        """COUNT(DISTINCT) would take every other aggregate of its select once for each key."""
-        is_plain = field.kind in PLAIN_KEYS and not field.is_array
-        return sql.call("ARRAY_SIZE", sql.call("COLLECT_SET", key)) if is_plain else None
 
     def matches(self, field: Field, pattern: str) -> Tree:
         from meta_qa.sql.regex import whole_match

@@ -8,7 +8,7 @@ from decimal import Decimal
 from sqlglot import exp
 
 from meta_qa import sql
-from meta_qa.dialect import PLAIN_KEYS, Dialect
+from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.trino.types import TYPES
 from meta_qa.metadata import Kind
@@ -28,7 +28,8 @@ class TrinoDialect(Dialect):
     zoned_type = "TIMESTAMP(6) WITH TIME ZONE"
     max_measures = 200  # a select list is compiled to Java, which limits the size of a method
     columnar = False  # starting a second query costs more than it saves
-    capped_batch = 10
+    union_batch = 10
+    max_hash_tables = 20  # each adds a stage, and a query may have 150
     has_ancient_times = True
     nan_is_largest = False
 
@@ -89,14 +90,6 @@ class TrinoDialect(Dialect):
 
     def day_number(self, day: Part) -> Tree:
         return sql.call("DATE_DIFF", sql.text("day"), sql.cast(sql.text("1970-01-01"), "DATE"), day)
-
-    def distinct_among_few(self, field: Field, key: Tree) -> Tree | None:
-        """COUNT(DISTINCT) would add a stage to the plan, to share the rows out by their key."""
-        if field.kind not in PLAIN_KEYS or field.is_array:
-            return None
-        keys = sql.call("ARRAY_DISTINCT", sql.call("ARRAY_AGG", key))
-        filled = sql.call("FILTER", keys, sql.phrase("qa_e -> qa_e IS NOT NULL"))
-        return sql.call("COALESCE", sql.call("CARDINALITY", filled), sql.integer(0))
 
     def matches(self, field: Field, pattern: str) -> Tree:
         from meta_qa.sql.regex import whole_match

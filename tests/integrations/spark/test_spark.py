@@ -68,7 +68,7 @@ def test_a_window_goes_by_the_partition_column_and_reads_no_other_partition(spar
     [(file,)] = spark_shop.run("SELECT input_file_name() FROM t WHERE id IS NULL")
     Path(file.removeprefix("file://")).write_text("not Parquet")
     run = library.scan(spark_shop.source, window=3, now="2027-01-01T12:00:00Z")
-    assert ([(r.status, r.rows) for r in run.results], run.queries) == ([("pass", 1), ("pass", 1)], 1)
+    assert ([(r.status, r.rows) for r in run.results], run.queries) == ([("pass", 1), ("pass", 1)], 2)
     assert [r.status for r in library.scan(spark_shop.source).results] == ["error", "error"]
 
 

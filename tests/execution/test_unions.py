@@ -1,0 +1,58 @@
+"""Where a query is costly to start, tables share one, and each value keeps its own type and its own table."""
+
+import pytest
+
+import meta_qa
+from meta_qa.integrations.duckdb.dialect import DuckDBDialect
+from meta_qa.integrations.duckdb.warehouse import DuckDB
+from tests.warehouses import NOW
+
+KEYS = [("k", "int", "@assert=[not_duplicates, not_null]"), ("at", "timestamp", "@assert=[fresh(hours=2)]")]
+OLD, NEW = "2020-01-01 00:00:00", "2027-01-01 11:00:00"
+
+
+@pytest.fixture
+def uniting_duck(duck, monkeypatch):
+    """DuckDB stands in for such an engine."""
+    monkeypatch.setattr(DuckDBDialect, "union_batch", 10)
+    return duck
+
+
+@pytest.fixture(params=["uniting_duck", *(pytest.param(name, marks=pytest.mark.full) for name in ("spark", "trino"))])
+def uniting(request):
+    return request.getfixturevalue(request.param)
+
+
+def scanned(bed, tables):
+    run = meta_qa.scan(bed.load(tables), now=NOW)
+    return [(result.status, result.failed) for result in run.results], run.queries
+
+
+def test_tables_of_different_shapes_share_one_query(uniting):
+    exact = f"@assert=[aggregate('max(n)', max={2**53})]"  # it would pass if the union made a float of it
+    tables = {
+        "a": {"columns": KEYS, "rows": [[1, OLD], [2, OLD]]},
+        "b": {"columns": KEYS, "rows": [[4, OLD], [4, NEW], [None, None]]},
+        "c": {"columns": [("n", "int", "")], "rows": [[2**53 + 1]], "description": exact},
+        "d": {"columns": [("n", "float", "")], "rows": [[0.5]], "description": exact},
+        "e": {"columns": KEYS[:1], "rows": []},
+    }
+    found, queries = scanned(uniting, tables)
+    assert found[:8] == [
+        *[("pass", 0), ("pass", 0), ("fail", None)],
+        *[("fail", 1), ("fail", 1), ("pass", None)],
+        *[("fail", None), ("pass", None)],
+    ]
+    assert ([status for status, _ in found[8:]], queries) == (["empty", "empty"], 1)
+
+
+def test_a_value_that_breaks_the_shared_query_costs_only_its_own_check(uniting):
+    broken = [("word", "text", "@assert=[satisfies('CAST(word AS integer) > 0'), not_null]")]
+    tables = {"a": {"columns": broken, "rows": [["x"]]}, "b": {"columns": broken, "rows": [["0"]]}}
+    assert scanned(uniting, tables)[0] == [("error", None), ("pass", 0), ("fail", 1), ("pass", 0)]
+
+
+def test_a_policy_that_the_shared_query_met_is_laid_only_on_its_own_table(uniting_duck, monkeypatch):
+    monkeypatch.setattr(DuckDB, "hidden_from", lambda _, query, tables: "b has a row filter" * ('"b"' in query))
+    tables = {name: {"columns": [("k", "int", "@assert=[not_null]")], "rows": [[1]]} for name in "abc"}
+    assert scanned(uniting_duck, tables)[0] == [("pass", 0), ("error", None), ("pass", 0)]
