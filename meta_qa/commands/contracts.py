@@ -84,12 +84,12 @@ def _contract(file: PathName, schema: str | None = None) -> Contract:
 
 
 def _without_descriptions(catalog: Catalog) -> Catalog:
-    """The catalog's own @where or @ignore must not hide rows from a contract."""
+    """No @where, @window or @ignore in the catalog, on a schema or below it, may hide rows from a contract."""
     tables = (
         replace(table, description="", columns=tuple(column._replace(description="") for column in table.columns))
         for table in catalog.tables
     )
-    return replace(catalog, tables=tuple(tables))
+    return replace(catalog, tables=tuple(tables), schemas={})
 
 
 def _check_shapes(

@@ -164,6 +164,13 @@ def test_descriptions_hide_no_row_from_a_contract(duck):
     assert (status, found[-1]["failed"], found[-1]["rows"]) == (1, 1, 4)
 
 
+@pytest.mark.parametrize("description", ["@ignore=1", "@window=1", "@assert=[row_count(max=1)]"])
+def test_a_schemas_description_changes_nothing_in_a_contract_test(pg, description):
+    pg.run(f"{ROWS} COMMENT ON SCHEMA qa IS '{description}'")
+    status, found = checked(pg, contract({"name": "day", "required": True}))
+    assert (status, [(r["check"], r["failed"], r["rows"]) for r in found if r["rows"]]) == (1, [("not_null", 2, 4)])
+
+
 def test_nested_properties_keys_and_references_use_physical_names(duck):
     duck.run("CREATE TABLE qa.t AS FROM (VALUES (1, 1, [{'sku': 'a'}, {'sku': NULL}]), (1, 2, [])) v(a, b, lines)")
     key = [{"name": name.upper() * 2, "id": f"{name}_id", "physicalName": name, "primaryKey": True} for name in "ab"]
