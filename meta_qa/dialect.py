@@ -1,4 +1,4 @@
-"""How the meaning of checks is put in standard SQL. Each warehouse overrides only what differs."""
+"""How checks are written in standard SQL. Each warehouse overrides only what differs."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Dialect:
     has_anti_join = False  # it has ANTI JOIN, and runs that faster than NOT EXISTS
     has_bitmaps = False  # it has `not_in_bitmap`, and runs that faster than NOT EXISTS
     nan_is_largest = True  # or else it cannot be stored, or fails every comparison by itself
-    full_names: Mapping[str, str] = {}  # of the built-in functions whose bare names someone's own may answer to
+    full_names: Mapping[str, str] = {}  # of the built-in functions that a user's function could shadow
 
     @cached_property
     def syntax(self) -> Syntax:
@@ -145,7 +145,7 @@ class Dialect:
     # Values
 
     def value(self, field: Field) -> Tree:
-        """The field in a form to hold against `number`, `time` and `boolean`, and to take the greatest of."""
+        """The field in a form to compare with `number`, `time` and `boolean`, and to take the greatest of."""
         return field.sql
 
     def operand(self, field: Field) -> Tree:
@@ -157,7 +157,7 @@ class Dialect:
         return field.sql
 
     def string(self, value: str) -> Tree:
-        """A constant to hold against `text`."""
+        """A constant to compare with `text`."""
         return sql.text(value)
 
     def boolean(self, value: bool) -> Tree:
@@ -213,7 +213,7 @@ class Dialect:
         above, unit = 1 if exact is left else -1, Decimal(2**64)
         cases = [(is_under(53), sql.integer(0)), (is_under(bits), sign(value, nearest))]
         is_wide = exact.kind is Kind.DECIMAL or 10 ** (exact.data_type.precision or 0) > unit
-        if is_wide and bits == 64:  # both sides shed their multiples of 2^64, which is exact
+        if is_wide and bits == 64:  # subtract the same multiple of 2^64 from both sides, which is exact
             units = self.write(sql.call("FLOOR", times(nearest, 1 / unit, other)))
             whole = sql.minus(value, times(sql.cast(units, whole_type), unit, exact))
             near = sql.parenthesised(sql.minus(nearest, times(units, unit, other)))

@@ -115,7 +115,7 @@ class Table:
     needs_partition_filter: bool = False
     pseudo_columns: tuple[Column, ...] = ()  # can be queried, but have no description
     shards: tuple[str, ...] = ()  # of a family such as events_*: each member's suffix, oldest first
-    hidden: str = ""  # why some rows may be out of sight, such as row-level security
+    hidden: str = ""  # why some rows may be hidden, such as row-level security
     is_text_file: bool = False  # it has no types of its own, and can be read by those of a contract or another table
     source: str = ""  # its source's label, set only where the tables of several sources are shown together
 
