@@ -120,6 +120,7 @@ class Export:
     survey: Survey
     binder: Binder
     gaps: list[tuple[str, Gap]]
+    _binders: dict[tuple[datetime, type], Binder] = field(default_factory=dict)
     _rebound: dict[tuple[Table, datetime, type], dict[object, Check]] = field(default_factory=dict)
 
     @property
@@ -146,7 +147,8 @@ class Export:
     def _bound_at(self, described: AnnotatedTable, check: Check, now: datetime) -> Check:
         key = (described.table, now, type(now))
         if key not in self._rebound:
-            binder = Binder(self.binder.subject._replace(now=now), self.binder.find_table, self.binder.default_window)
+            fresh = Binder(self.binder.subject._replace(now=now), self.binder.find_table, self.binder.default_window)
+            binder = self._binders.setdefault(key[1:], fresh)  # whose rules serve every table
             checks = binder.checks(described.table, described.annotation, described.columns)
             self._rebound[key] = {(each.column, each.severity, each.expression): each for each in checks}
         return self._rebound[key][check.column, check.severity, check.expression]

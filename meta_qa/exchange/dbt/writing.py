@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from sqlglot import Dialect, exp
@@ -73,6 +74,7 @@ def _node(export: Export, described: AnnotatedTable, references: dict[Table, str
     return without_empty(description=escaped(description), data_tests=tests.get(None), columns=columns)
 
 
+@cache
 def _is_bare(name: str) -> bool:
     """Whether every engine reads the name as it is without quotes."""
     reserved = (Dialect.get_or_raise(each.name).generator_class.RESERVED_KEYWORDS for each in built_in())
