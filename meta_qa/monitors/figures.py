@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from math import exp as power
 from math import sqrt
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from sqlglot import exp
 from meta_qa import sql
 from meta_qa.binding.time_columns import words_in
 from meta_qa.metadata import NUMBERS, TIMES, Kind
-from meta_qa.monitors.reads import count_if
 from meta_qa.monitors.stand_ins import written
 from meta_qa.operators import Subject
 from meta_qa.operators.times import before
@@ -102,7 +102,7 @@ def _parts(field: Field, it: Subject, is_calendar: bool, is_key: bool) -> list[s
 
 
 def _others(field: Field, it: Subject, is_calendar: bool, is_key: bool, filled: Sql) -> Iterator[tuple[str, Tree, Sql]]:
-    dialect = it.dialect
+    dialect, count_if = it.dialect, partial(it.dialect.count_if, scope=None)
     if field.kind in TIMES:
         yield "ancient", count_if(before(it, field, shifted(it.sanity_start, -1))), filled
     elif is_calendar:

@@ -159,6 +159,12 @@ class Reading:
         if "schema" in watch.aspects:
             yield "schema", schema.finding(watch)
 
+    def release(self) -> None:
+        """Let go of the answers and the figures, once they are judged."""
+        self.found = {}
+        with suppress(AttributeError):  # it stopped before it had figures
+            del self.values
+
 
 def _is_spread(count: Count) -> bool:
     """Whether a time says when rows came: most have one, few lie ahead, and they were not all stamped at once."""

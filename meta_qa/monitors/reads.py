@@ -110,10 +110,6 @@ def need_of(watch: Watch, measure: Measure, conditions: tuple[Condition, ...] = 
     return Need(watch.table, (), watch.checks[0].scope.conditions + conditions, measure)
 
 
-def count_if(condition: Part) -> Tree:
-    return sql.count(sql.only_if(condition, sql.integer(1)))
-
-
 @lru_cache(maxsize=4096)
 def day_of(label: date | str) -> int:
     return date.fromisoformat(str(label)[:10]).toordinal()
@@ -149,7 +145,8 @@ def _recount(time: Field, it: Subject, start: int) -> list[Sql]:
     """The day by which rows are grouped, and then the counts."""
     dialect, conditions = it.dialect, days_between(it, time, start, it.now.toordinal() + 1)
     day = sql.only_if(sql.all_of(each.sql for each in conditions), day_sql(time, dialect))
-    return [*map(dialect.write, (day, sql.count(), *map(count_if, strays(it, time).values())))]
+    counts = (dialect.count_if(each, None) for each in strays(it, time).values())
+    return [*map(dialect.write, (day, sql.count(), *counts))]
 
 
 def recount(watch: Watch, time: Field | None, start: int, *, is_whole: bool = True) -> Need:

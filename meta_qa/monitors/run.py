@@ -24,6 +24,7 @@ from meta_qa.operators.monitor import Monitor
 from meta_qa.results import TOGETHER, Result, check_id
 from meta_qa.warehouse import Warehouse
 
+BATCH = 100  # tables whose answers are held at one time
 FEWEST_TOGETHER = 3  # tables
 ACCEPT: dict[str, Callable[[Memory], None]] = {
     "volume": volume.accept,
@@ -58,21 +59,15 @@ def run(
     all_watches: Sequence[Watch], samples: int, visibility: Visibility, pool: Executor, reuse: Reuse | None
 ) -> tuple[dict[str, Result], int]:
     """The result of each of the monitors' checks by its id, and how many queries that took."""
-    warehouse, sent = visibility.warehouse, 0
+    warehouse, judged, sent = visibility.warehouse, [], 0
     pending = readings(all_watches, warehouse, reuse)
-    for step in (Reading.counts, Reading.figures, Reading.rest):
-        asked = [each.guarded(step) or {} for each in pending]
-        plan = Plan((need for needs in asked for need in needs.values()), warehouse.dialect)
-        runner = Runner(warehouse, plan, None, advice)
-        runner.run(pool)
-        sent += runner.queries
-        for each, needs in zip(pending, asked, strict=True):
-            each.found |= {name: plan.known[need] for name, need in needs.items()}
-            each.hidden += filter(None, map(plan.hidden.get, needs.values())) if plan.hidden else ()
-            if step is Reading.counts:
-                each.guarded(Reading.choose_time)
-
-    judged = [(each, each.guarded(lambda own: dict(own.findings(samples))) or {}) for each in pending]
+    # Under a budget all go together, so that the cheap reads of every table come before any costly one.
+    size = max(len(pending), 1) if warehouse.dialect.has_dry_run else BATCH
+    for batch in (pending[start : start + size] for start in range(0, len(pending), size)):
+        sent += _read(batch, warehouse, pool)
+        for each in batch:
+            judged.append((each, each.guarded(lambda own: dict(own.findings(samples))) or {}))
+            each.release()
     broken = ((aspect, f) for _, found in judged for aspect, f in found.items() if isinstance(f, Finding) and f.kind)
     together = {cause: len(alike) for cause, alike in group_by(broken, lambda pair: (pair[0], pair[1].kind)).items()}
     results = {}
@@ -83,6 +78,23 @@ def run(
             if not each.fault and isinstance(finding := found[aspect], Finding):
                 _tell_of_more(each.watch, aspect, finding)
     return results, sent
+
+
+def _read(batch: Sequence[Reading], warehouse: Warehouse, pool: Executor) -> int:
+    """Take these monitors through their rounds. Gives how many queries that took."""
+    sent = 0
+    for step in (Reading.counts, Reading.figures, Reading.rest):
+        asked = [each.guarded(step) or {} for each in batch]
+        plan = Plan((need for needs in asked for need in needs.values()), warehouse.dialect)
+        runner = Runner(warehouse, plan, None, advice)
+        runner.run(pool)
+        sent += runner.queries
+        for each, needs in zip(batch, asked, strict=True):
+            each.found |= {name: plan.known[need] for name, need in needs.items()}
+            each.hidden += filter(None, map(plan.hidden.get, needs.values())) if plan.hidden else ()
+            if step is Reading.counts:
+                each.guarded(Reading.choose_time)
+    return sent
 
 
 def _tell_of_more(watch: Watch, aspect: str, found: Finding) -> None:

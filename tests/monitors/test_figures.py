@@ -19,7 +19,7 @@ def totals(name, dialect):
 
 @pytest.mark.parametrize(("name", "quoted"), [("total", '"total"'), ('a "b', '"a ""b"'), ("qa_any", '"qa_any"')])
 def test_each_column_is_read_under_its_own_name(name, quoted):
-    assert totals(name, DuckDBDialect())["zeros"] == f"COUNT(CASE WHEN qa_t.{quoted} <> 0 THEN 1 END)"
+    assert totals(name, DuckDBDialect())["zeros"] == f"COALESCE(COUNT_IF(qa_t.{quoted} <> 0), 0)"
 
 
 def test_columns_of_one_type_get_the_figures_that_their_names_call_for():

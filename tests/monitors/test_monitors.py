@@ -366,7 +366,8 @@ def test_an_export_says_that_it_cannot_carry_a_monitor(duck, name):
     assert [gap for gap in meta_qa.export(name, duck.source).gaps if "monitor(volume)" in str(gap)]
 
 
-def test_tables_that_move_together_are_one_finding(shop):
+def test_tables_that_move_together_are_one_finding(shop, monkeypatch):
+    monkeypatch.setattr("meta_qa.monitors.run.BATCH", 2)  # even if they are read apart
     shop.run("CREATE TABLE qa.a AS FROM qa.orders; CREATE TABLE qa.b AS FROM qa.orders")
     found = wording.findings(each for each in shop.scan(31).results if each.status == "warn")
     assert [(each.place, each.first.expression) for each in found] == [
