@@ -8,9 +8,10 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from meta_qa.commands.compare.columns import ColumnComparison
+from meta_qa.commands.compare.pairing import Inputs
 from meta_qa.commands.compare.rows import RowComparison
 from meta_qa.commands.compare.schema import SchemaComparison
-from meta_qa.commands.compare.source_pair import Comparison, Inputs, SourcePair, Task, open_sources
+from meta_qa.commands.compare.source_pair import Comparison, SourcePair, Task, open_sources
 from meta_qa.commands.surveying import Annotations, SourceName, binding_options
 from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
@@ -56,7 +57,7 @@ def compare(
     history_options, flags = split_options(flags)
 
     def work() -> Run:
-        with _planned(kind, source, target, **flags) as (opened, steps):
+        with _tasks(kind, source, target, **flags) as (opened, steps):
             return opened.run(steps, as_tuple(accept_hidden), progress)
 
     subject = f"{kind} of {source} and {target} ({_fingerprint(flags)})"
@@ -76,7 +77,7 @@ def _fingerprint(flags: Mapping[str, Any]) -> str:
 def dry_run(kind: str, source: SourceName, target: SourceName, **flags: Any) -> tuple[list[FirstQuery], list[Result]]:
     """The first query for each side of each pair, and the results of the tables that have none. No row is read."""
     queries: list[FirstQuery] = []
-    with _planned(kind, source, target, **flags) as (opened, steps):
+    with _tasks(kind, source, target, **flags) as (opened, steps):
         problems = [step for step in steps if isinstance(step, Result)]
         for task in (step for step in steps if isinstance(step, Task)):
             try:
@@ -88,7 +89,7 @@ def dry_run(kind: str, source: SourceName, target: SourceName, **flags: Any) -> 
 
 
 @contextmanager
-def _planned(
+def _tasks(
     kind: str,
     source: SourceName,
     target: SourceName,
@@ -109,6 +110,6 @@ def _planned(
         raise MetaQaError(f'compare takes "schema", "columns" or "rows", not "{kind}".')
     comparison = KINDS[kind](**flags)
     inputs = Inputs(as_tuple(tables), as_tuple(exclude), source_query, target_query, as_tuple(filters))
-    settled = binding_options({"annotations": annotations, "now": now}, source)
-    with open_sources(source, target, Access(timeout, max_bytes), settled, jobs) as opened:
-        yield opened, opened.planned(comparison, inputs)
+    options = binding_options({"annotations": annotations, "now": now}, source)
+    with open_sources(source, target, Access(timeout, max_bytes), options, jobs) as opened:
+        yield opened, opened.tasks(comparison, inputs)

@@ -21,8 +21,8 @@ FUNCTIONS = ("count", "sum", "min", "max", "avg", "std")
 MEASURABLE = NUMBERS | TEXTS | TIMES | {Kind.BOOLEAN, Kind.BYTES}
 EPSILON = Decimal(2) ** -52  # of a float
 SINGLE_EPSILON = Decimal(2) ** -24  # what copying a REAL by its digits can change it by
-FINE = 2**20  # a float's fraction is summed in whole parts of this many, and what is left
-DEVIATION_SLACK = Decimal("1e-9")
+FINE = 2**20  # a float's fraction is summed as a whole number of steps of 1 / FINE, and a remainder
+DEVIATION_ROUNDING = Decimal("1e-9")
 EXACT, WIDE = Context(prec=MAX_PREC, traps=[]), Context(prec=1000, traps=[])
 NAN, INFINITIES = Decimal("NaN"), ("infinity", "-infinity")
 
@@ -31,7 +31,7 @@ class Figure(NamedTuple):
     """The value of a statistic on one side."""
 
     value: Decimal | None
-    slack: Decimal = Decimal(0)  # how far rounding, and so the order of the rows, can have moved it
+    rounding: Decimal = Decimal(0)  # the most that rounding, in any order of the rows, can have changed it
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,20 @@ class Statistic:
     """One function of one pair of columns, such as the sum of `total`."""
 
     function: str
-    match: ColumnPair | None = None  # without one, the rows are counted
+    columns: ColumnPair | None = None  # without one, the rows are counted
 
     @property
     def check(self) -> str:
-        return self.function if self.match else "row_count"
+        return self.function if self.columns else "row_count"
 
     @cached_property
     def is_float(self) -> bool:
-        values = self.match or ()
+        values = self.columns or ()
         return any(value.field.kind is Kind.FLOAT and not value.field.is_array for value in values)
 
     def measures(self, canonical: Canonical, index: int) -> Mapping[str, Measure]:
         """What to measure on one side, by name. `index` is 0 for the source and 1 for the target."""
-        return _measures(self.function, self.match[index], canonical) if self.match else {"count": Count()}
+        return _measures(self.function, self.columns[index], canonical) if self.columns else {"count": Count()}
 
     def figure(self, found: Mapping[str, Any]) -> Figure:
         """The statistic's value on one side, from the values of the aggregates that `measures` named."""
@@ -69,25 +69,25 @@ class Statistic:
             return Figure(None)
         value = Decimal(str(found["value"]))
         if self.function == "std":
-            slack = value * DEVIATION_SLACK + size * EPSILON * (1 + Decimal(count).sqrt())
+            rounding = value * DEVIATION_ROUNDING + size * EPSILON * (1 + Decimal(count).sqrt())
         elif size and size.is_finite():
             fractions = EXACT.add(Decimal(found["fine"]), Decimal(found["rest"]))
             value = EXACT.add(Decimal(found["value"]), WIDE.divide(fractions, FINE))
             inexact = min(size, Decimal(count) / FINE) if size * EPSILON < 1 else size
-            slack = EPSILON * (size + count * inexact)
+            rounding = EPSILON * (size + count * inexact)
         else:
-            slack = Decimal(0)
-        assert self.match
-        if self.match.source.as_typed and self.match.is_loose and value.is_finite():
-            slack += SINGLE_EPSILON * max(size, value.copy_abs())
+            rounding = Decimal(0)
+        assert self.columns
+        if self.columns.source.by_digits and self.columns.needs_parsing and value.is_finite():
+            rounding += SINGLE_EPSILON * max(size, value.copy_abs())
         if self.function == "avg":
-            value, slack = WIDE.divide(value, count), slack / count
+            value, rounding = WIDE.divide(value, count), rounding / count
         elif self.is_float:
             value = Decimal(repr(float(value)))
-        field = self.match.source.field
+        field = self.columns.source.field
         if field.kind in TIMES and not field.is_array:
-            return Figure(EXACT.scaleb(value, -6), slack.scaleb(-6))
-        return Figure(value, slack)
+            return Figure(EXACT.scaleb(value, -6), rounding.scaleb(-6))
+        return Figure(value, rounding)
 
     def _infinite(self, found: Mapping[str, Any]) -> Decimal | None:
         """What the infinite times that were counted apart make of the figure, if they decide it."""
@@ -159,4 +159,4 @@ def gap(source: Figure, target: Figure) -> Decimal | None:
     if own is None or other is None or not (own.is_finite() and other.is_finite()):
         return Decimal(0) if str(own) == str(other) else None
     difference = EXACT.subtract(other, own)
-    return difference if difference.copy_abs() > source.slack + target.slack else Decimal(0)
+    return difference if difference.copy_abs() > source.rounding + target.rounding else Decimal(0)

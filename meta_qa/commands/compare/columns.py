@@ -42,7 +42,7 @@ Measures = Mapping[Any, Measure]  # those from which one statistic is worked out
 ByGroup = dict[Any, dict[Any, Any]]  # their values for each group. Ungrouped rows are the one group ()
 
 
-class FirstColumn(BySql):
+class GroupByPosition(BySql):
     """Groups by position, so that the engine hashes each row's key once, and not again for the group's label."""
 
     def key(self, dialect: Dialect) -> Tree:
@@ -60,7 +60,7 @@ def _measures(side: Side, statistics: Sequence[Statistic], keys: Sequence[Column
         return found
     labels = (sql.call("MIN", shown_in_group(side, key[index])) for key in keys)
     found[0] = {**found[0], **{place: Aggregate(write(label), label) for place, label in enumerate(labels)}}
-    by = (FirstColumn(write(side.canonical.identity([key[index] for key in keys]))),)
+    by = (GroupByPosition(write(side.canonical.identity([key[index] for key in keys]))),)
     limit = MOST_CELLS // (1 + len({measure for own in found for measure in own.values()}))
     return [{name: Grouped(measure, by, limit) for name, measure in own.items()} for own in found]
 
@@ -125,7 +125,7 @@ class ColumnComparison:
         both: Sequence[Any],
     ) -> Result:
         """`counts` and `both` hold what each side measured for the row count, and for this statistic."""
-        result = partial(pair.result, statistic.check, column=statistic.match and statistic.match.name)
+        result = partial(pair.result, statistic.check, column=statistic.columns and statistic.columns.name)
         if failure := first_failure([*counts, *both]):
             return result("error", failure.message, sql=failure.sql)
         if not any(group["count"] for side in counts for group in side.values()):
@@ -198,9 +198,9 @@ def _is_measurable(pair: TablePair, spec: ColumnSpec) -> bool:
 def _statistic(pair: TablePair, function: str, spec: ColumnSpec) -> Statistic:
     match = column_pair(pair, spec)
     fields = [value.field for value in match]
-    sorts = {_unit(field.kind, field.is_array) for field in fields}
-    if function != "count" and (len(sorts) > 1 or not all(f.is_array or f.kind in MEASURABLE for f in fields)):
-        raise Mistake(f"there is no {function} of {listed(dict.fromkeys(map(str, fields)), 'to hold against one of')}.")
+    units = {_unit(field.kind, field.is_array) for field in fields}
+    if function != "count" and (len(units) > 1 or not all(f.is_array or f.kind in MEASURABLE for f in fields)):
+        raise Mistake(f"there is no {function} of {listed(dict.fromkeys(map(str, fields)), 'to compare with one of')}.")
     return Statistic(function, match)
 
 
@@ -211,9 +211,9 @@ def _unit(kind: Kind, is_array: bool) -> str:
 
 
 def _subject(statistic: Statistic) -> str:
-    if statistic.match is None or statistic.function == "count":
-        return "the count of values" if statistic.match else "the count of rows"
-    field = statistic.match.source.field
+    if statistic.columns is None or statistic.function == "count":
+        return "the count of values" if statistic.columns else "the count of rows"
+    field = statistic.columns.source.field
     return f"the {statistic.function}{_unit(field.kind, field.is_array)}"
 
 

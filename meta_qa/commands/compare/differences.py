@@ -10,16 +10,17 @@ from math import ceil
 from threading import Lock
 from typing import Any, NamedTuple
 
-from meta_qa.commands.compare.loose_values import comparable_form
+from meta_qa.commands.compare.parsed_values import comparable_form
 from meta_qa.commands.compare.row_queries import Buckets, RowQueries
 from meta_qa.commands.compare.sides import Rows, TablePair
 
 CHECKS = ("only_in_source", "only_in_target", "changed")
 PAGE = 800_000  # packed rows of one side that are in memory at a time
-UNPACKED, CHARACTERS = 8, 16  # a row that is fetched by itself weighs this many; so many of its characters weigh one
+UNPACKED_WEIGHT = 8  # a row that is fetched by itself takes the memory of this many packed rows
+CHARACTERS_A_ROW = 16  # this much text takes the memory of one packed row
 FIRST_BUCKETS, MOST_BUCKETS = 1024, 32768  # in one answer
 LEAST_SPLIT = 32
-FINEST = 2**24  # a bucket that is still too large at this modulus holds a repeated key, which no split can part
+FINEST = 2**24  # a bucket that is still too large at this modulus holds a repeated key, so splitting it is no use
 _one_large_page = Lock()  # however many tables are compared at once
 
 
@@ -28,9 +29,9 @@ class Bucket(NamedTuple):
 
     rows: int = 0
     checksum: int = 0
-    whole_keys: int = 0  # with no NULL in them
+    non_null_keys: int = 0
     distinct_keys: int = 0
-    characters: int = 0
+    characters: int = 0  # in the values that need parsing
 
 
 class DifferingBucket(NamedTuple):
@@ -38,8 +39,8 @@ class DifferingBucket(NamedTuple):
 
     remainder: int
     rows: int
-    weight: int
-    is_packable: bool  # no key is repeated, and no value has to be read
+    weight: int  # the memory that listing it takes, in packed rows
+    is_packable: bool  # no key is repeated, and no value needs parsing
 
 
 class DifferenceSearch:
@@ -51,7 +52,9 @@ class DifferenceSearch:
         self.keys: dict[str, list[int]] = {check: [] for check in CHECKS}  # the hashes of some, for samples
         self.listed = 0
         estimates = [side.table.rows for side in pair.sides if side.table.rows is not None]
-        self.modulus = min(FIRST_BUCKETS, max(16, _power_below(max(estimates) // 64))) if estimates else FIRST_BUCKETS
+        self.modulus = (
+            min(FIRST_BUCKETS, max(16, _power_of_two_below(max(estimates) // 64))) if estimates else FIRST_BUCKETS
+        )
 
     def find(self) -> list[Bucket]:
         """Fill in the counts, and give the totals of each side."""
@@ -82,10 +85,10 @@ class DifferenceSearch:
     def _is_sparse(self, differing: list[DifferingBucket]) -> bool:
         """Whether, going by the pages so far, a split would clear most of these rows."""
         expected = sum(self.counts.values()) / self.listed * sum(bucket.rows for bucket in differing)
-        return not self.queries[0].loose and expected < len(differing) * _factor(differing) / 4
+        return not self.queries[0].parsed and expected < len(differing) * _split_factor(differing) / 4
 
     def _split(self, modulus: int, differing: list[DifferingBucket]) -> None:
-        factor = _factor(differing)
+        factor = _split_factor(differing)
         step = MOST_BUCKETS // factor
         for start in range(0, len(differing), step):
             within = Buckets(modulus, [bucket.remainder for bucket in differing[start : start + step]])
@@ -97,7 +100,7 @@ class DifferenceSearch:
         if page[0].is_packable:
             self._list_packed(buckets)
         else:
-            self._list_plainly(buckets, ceil(sum(bucket.weight for bucket in page) / PAGE))
+            self._list_rows(buckets, ceil(sum(bucket.weight for bucket in page) / PAGE))
 
     def _list_packed(self, buckets: Buckets) -> None:
         sides = [{int(pack): words for pack, words in rows} for rows in self._fetch(lambda side: side.packs(buckets))]
@@ -108,28 +111,30 @@ class DifferenceSearch:
             )
             self._tally(_keys(source - target), _keys(target - source))
 
-    def _list_plainly(self, buckets: Buckets, parts: int) -> None:
+    def _list_rows(self, buckets: Buckets, parts: int) -> None:
         unpaired = Counter[int](), Counter[int]()
         for part in range(parts):
             source, target = (
-                Counter({(key, row, *loose): copies for key, row, copies, *loose in rows})
+                Counter({(key, row, *parsed): copies for key, row, copies, *parsed in rows})
                 for rows in self.pair.fetch(*(side.listing(buckets, part, parts) for side in self.queries))
             )
-            if self.queries[0].loose:
-                source, target = self._by_value(source - target), self._by_value(target - source)
+            if self.queries[0].parsed:
+                source, target = self._parsed(source - target), self._parsed(target - source)
             for keys, rows in zip(unpaired, (source - target, target - source), strict=True):
                 for (key, *_), copies in rows.items():
                     keys[int(key)] += copies
         self._tally(*unpaired)
 
-    def _by_value(self, rows: Counter[tuple[Any, ...]]) -> Counter[tuple[Any, ...]]:
+    def _parsed(self, rows: Counter[tuple[Any, ...]]) -> Counter[tuple[Any, ...]]:
+        """The rows with their texts parsed, so that rows with equal values count as one."""
         found = Counter[tuple[Any, ...]]()
-        for (key, _, firm, *texts), copies in rows.items():
-            found[key, firm, *map(comparable_form, self.queries[0].loose, texts)] += copies
+        for (key, _, exact, *texts), copies in rows.items():
+            found[key, exact, *map(comparable_form, self.queries[0].parsed, texts)] += copies
         return found
 
     def _tally(self, source: Counter[int], target: Counter[int]) -> None:
-        changed = Counter[int]() if self.queries[0].is_bag else source & target
+        """Count each side's rows that have no identical partner, given by their keys' hashes."""
+        changed = Counter[int]() if self.queries[0].is_keyless else source & target
         for check, keys in zip(CHECKS, (source - changed, target - changed, changed), strict=True):
             self.counts[check] += keys.total()
             self.keys[check] += nsmallest(self.samples - len(self.keys[check]), keys)
@@ -146,17 +151,17 @@ def _differing_buckets(source: dict[int, Bucket], target: dict[int, Bucket]) -> 
         if sides[0][:2] != sides[1][:2]:
             rows, characters = max(side.rows for side in sides), max(side.characters for side in sides)
             is_packable = not characters and all(side.rows == side.distinct_keys for side in sides)
-            weight = rows if is_packable else rows * UNPACKED + characters // CHARACTERS
+            weight = rows if is_packable else rows * UNPACKED_WEIGHT + characters // CHARACTERS_A_ROW
             differing.append(DifferingBucket(remainder, rows, weight, is_packable))
     return differing
 
 
 def _pages(differing: list[DifferingBucket]) -> Iterator[list[DifferingBucket]]:
-    """Runs of buckets that fit in memory together, and are all packable or all not."""
-    for sort in (False, True):
+    """Groups of buckets that fit in memory together, and are all packable or all not."""
+    for is_packable in (False, True):
         page: list[DifferingBucket] = []
         weight = 0
-        for bucket in (bucket for bucket in differing if bucket.is_packable is sort):
+        for bucket in (bucket for bucket in differing if bucket.is_packable is is_packable):
             if page and weight + bucket.weight > PAGE:
                 yield page
                 page, weight = [], 0
@@ -165,9 +170,9 @@ def _pages(differing: list[DifferingBucket]) -> Iterator[list[DifferingBucket]]:
         yield from [page] if page else []
 
 
-def _factor(differing: list[DifferingBucket]) -> int:
-    return max(LEAST_SPLIT, _power_below(MOST_BUCKETS // max(1, len(differing))))
+def _split_factor(differing: list[DifferingBucket]) -> int:
+    return max(LEAST_SPLIT, _power_of_two_below(MOST_BUCKETS // max(1, len(differing))))
 
 
-def _power_below(number: int) -> int:
+def _power_of_two_below(number: int) -> int:
     return 1 << max(number.bit_length() - 1, 0)

@@ -10,10 +10,11 @@ from meta_qa.commands.compare.aggregates import FUNCTIONS
 from meta_qa.commands.compare.columns import ColumnComparison
 from meta_qa.commands.compare.dvt_fields import CalculatedFields, DvtEntry, entries, refuse_other_keys, unsupported
 from meta_qa.commands.compare.matching import ColumnSpec
+from meta_qa.commands.compare.pairing import Inputs
 from meta_qa.commands.compare.rows import RowComparison
 from meta_qa.commands.compare.schema import SchemaComparison
 from meta_qa.commands.compare.sides import ROLES
-from meta_qa.commands.compare.source_pair import Comparison, Inputs, Task, open_sources
+from meta_qa.commands.compare.source_pair import Comparison, Task, open_sources
 from meta_qa.commands.surveying import SourceName, binding_options
 from meta_qa.config.files import read_text
 from meta_qa.config.settings import as_tuple
@@ -26,6 +27,7 @@ from meta_qa.warehouse import Access
 WITHOUT_EFFECT = "format filter_status run_id use_random_rows random_row_batch_size max_recursive_query_size"
 COMMON = f"""{WITHOUT_EFFECT} type labels schema_name table_name target_schema_name target_table_name custom_query_type
     source_query target_query source_query_file target_query_file"""
+REMEDIES = {"result_handler": " Remove it, and keep the results with --store."}
 KEYS = {
     "schema": "exclusion_columns allow_list",
     "column": "aggregates grouped_columns calculated_fields filters threshold",
@@ -49,7 +51,7 @@ def run(
     if not isinstance(validations, list) or not validations:
         raise MetaQaError(f'{name}: "validations" must be a list of at least one validation.')
     steps: list[Task | Result] = [
-        _refusal(name, name, key, _about_file(key))
+        _refusal(name, name, key, f"{unsupported(key)}{REMEDIES.get(key, '')} The validations run without it.")
         for key, value in document.items()
         if value and key not in (*ROLES, "validations") and not _only_prints(key, value)
     ]
@@ -60,7 +62,7 @@ def run(
             try:
                 entry = mapping(validation, f'"{where}"')
                 labels |= _labels(entry)
-                steps += opened.planned(_comparison(entry, samples), _inputs(entry))
+                steps += opened.tasks(_comparison(entry, samples), _inputs(entry))
             except MetaQaError as error:
                 table = _table(validation, "") if isinstance(validation, dict) else ""
                 steps.append(_refusal(name, table or name, where, f"{where}: {error}"))
@@ -76,11 +78,6 @@ def _connection(document: Mapping[str, Any], role: str, name: str) -> str:
 
 def _only_prints(key: str, value: Any) -> bool:
     return key == "result_handler" and isinstance(value, dict) and str(value.get("type")).lower() == "text"
-
-
-def _about_file(key: str) -> str:
-    remedy = " Remove it, and keep the results with --store." if key == "result_handler" else ""
-    return f"{unsupported(key)}{remedy} The validations run without it."
 
 
 def _refusal(name: str, table: str, where: str, reason: str) -> Result:
@@ -126,8 +123,8 @@ def _rows(entry: DvtEntry, fields: CalculatedFields, samples: int) -> RowCompari
     )
     keys = [key._replace(trim=True) for key in keys] if entry.get("trim_string_pks") else keys
     named = compared or _texts(entry, "hash") or _texts(entry, "concat")
-    folds = bool(entry.get("case_insensitive_match"))
-    return RowComparison(keys, named, case_insensitive_match=folds, samples=samples)
+    ignore_case = bool(entry.get("case_insensitive_match"))
+    return RowComparison(keys, named, case_insensitive_match=ignore_case, samples=samples)
 
 
 def _inputs(entry: DvtEntry) -> Inputs:

@@ -12,23 +12,25 @@ from meta_qa.exchange.documents import mappings
 DvtEntry = Mapping[str, Any]
 
 # DVT takes these steps to make two engines' values alike, or to hash them. A comparison does both by itself.
-LEVELLING_CASTS = (None, "string", "bool", "bool_string", "uuid_string", "int64", "float64")
+NORMALISING_CASTS = (None, "string", "bool", "bool_string", "uuid_string", "int64", "float64")
 STRFTIME = "lambda expr, format_str: expr.strftime(format_str)"
-WHOLE_TIMES = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S")
-MEASURES = ("length", "padded_char_length", "byte_length", "epoch_seconds")  # and an aggregate takes these by itself
+TIME_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S")
+SIZE_STEPS = ("length", "padded_char_length", "byte_length", "epoch_seconds")  # which aggregates apply anyway
 REPLACE = ("ibis.expr.types.StringValue.replace", "ibis.expr.api.StringValue.replace")
 CALCULATED_KEYS = """field_alias type depth source_calculated_columns target_calculated_columns default_cast
     default_null_string ibis_expr params"""
 
 
 class CalculatedFields:
+    """The `calculated_fields` of one validation, by their aliases."""
+
     def __init__(self, calculated: Sequence[DvtEntry]) -> None:
         self.calculated = {str(entry.get("field_alias")): entry for entry in calculated}
 
     def column_specs(self, entry: DvtEntry, key: str) -> list[ColumnSpec]:
         """The columns behind one entry of the list under `key`."""
         refuse_other_keys(entry, "field_alias source_column target_column cast type", f"{key}: ")
-        if entry.get("cast") not in LEVELLING_CASTS and (key, entry["cast"]) != ("grouped_columns", "date"):
+        if entry.get("cast") not in NORMALISING_CASTS and (key, entry["cast"]) != ("grouped_columns", "date"):
             raise unsupported(f"{key}: cast", entry["cast"])
         if not entry.get("source_column"):
             raise Mistake(f'an entry of "{key}" has no "source_column".')
@@ -58,12 +60,12 @@ def _with_step(step: DvtEntry, spec: ColumnSpec, key: str) -> ColumnSpec:
     if kind == "rstrip":
         return spec._replace(trim=True)
     if kind == "upper":
-        return spec._replace(fold=True)
+        return spec._replace(ignore_case=True)
     if kind == "custom":
         return _customised(step, spec)
-    if kind == "cast" and step.get("default_cast") not in LEVELLING_CASTS:
+    if kind == "cast" and step.get("default_cast") not in NORMALISING_CASTS:
         raise unsupported("calculated_fields: default_cast", step["default_cast"])
-    if kind not in ("cast", *(MEASURES if key == "aggregates" else ("ifnull", "concat", "hash"))):
+    if kind not in ("cast", *(SIZE_STEPS if key == "aggregates" else ("ifnull", "concat", "hash"))):
         raise unsupported("calculated_fields: type", kind)
     return spec
 
@@ -71,9 +73,13 @@ def _with_step(step: DvtEntry, spec: ColumnSpec, key: str) -> ColumnSpec:
 def _customised(step: DvtEntry, spec: ColumnSpec) -> ColumnSpec:
     """`ibis_expr` is Python, which DVT evaluates. Here it is only recognised."""
     given = {name: value for entry in entries(step, "params") for name, value in entry.items()}
-    if step.get("ibis_expr") == STRFTIME and given.get("format_str") in WHOLE_TIMES:
+    if step.get("ibis_expr") == STRFTIME and given.get("format_str") in TIME_FORMATS:
         return spec
-    if step.get("ibis_expr") in REPLACE and given.keys() == {"pattern", "replacement"} and not (spec.trim or spec.fold):
+    if (
+        step.get("ibis_expr") in REPLACE
+        and given.keys() == {"pattern", "replacement"}
+        and not (spec.trim or spec.ignore_case)
+    ):
         return spec._replace(replacements=(*spec.replacements, (str(given["pattern"]), str(given["replacement"]))))
     raise unsupported("calculated_fields: ibis_expr", step.get("ibis_expr"))
 

@@ -15,13 +15,14 @@ from meta_qa.sql.fields import field_of
 
 
 def adopt_partner_types(pair: TablePair) -> None:
+    """Have each side that is a text file read its columns as the other side's types."""
     for side, other in (pair.sides, pair.sides[::-1]):
         if not side.table.is_text_file:
             continue
-        types = {column.name: column.data_type for column in other.columns}
+        types = {column.name: column.data_type for column in other.columns()}
         if other.table.is_text_file:
             # A decimal is compared with a float as a float, so it has to fit one.
-            decimals = {column.name.casefold() for column in side.columns if column.kind is Kind.DECIMAL}
+            decimals = {column.name.casefold() for column in side.columns() if column.kind is Kind.DECIMAL}
             types = {n: each for n, each in types.items() if each.kind is Kind.FLOAT and n.casefold() in decimals}
         # Text that is too long for the other side can still be compared, and shown.
         unlimited = {name: each._replace(size=None) if each.kind is Kind.TEXT else each for name, each in types.items()}
@@ -29,11 +30,11 @@ def adopt_partner_types(pair: TablePair) -> None:
             side.table = side.warehouse.with_types(side.table, {n: Declared(each) for n, each in unlimited.items()})
 
 
-def misfits(pair: TablePair, results: Sequence[Result]) -> Iterator[Result]:
+def type_failures(pair: TablePair, results: Sequence[Result]) -> Iterator[Result]:
     """A failure for each compared column with values that do not fit its type, and so were compared as NULL."""
     named = {result.column.casefold() for result in results if result.column}
     for side in (side for side in pair.sides if side.table.is_text_file):
-        compared = (each for each in side.columns if each.name in side.columns_read or each.name.casefold() in named)
+        compared = (each for each in side.columns() if each.name in side.columns_read or each.name.casefold() in named)
         fields = [field_of(side.table, column) for column in compared if column.is_declared and column.written]
         [counts] = take_measures([side], [[Filled(each) for field in fields for each in (field.as_written, field)]])
         if failure := first_failure(counts.values()):

@@ -15,8 +15,8 @@ from meta_qa.results import Result
 from meta_qa.sql.fields import Field, field_of
 
 EVERY = "*"
-SHAPELESS = frozenset({Kind.STRUCT, Kind.OTHER, Kind.OPAQUE})
-LIKE_TEXT = frozenset({Kind.TEXT, Kind.UUID, Kind.INTEGER, Kind.DATE})  # each value has one usual text
+NOT_SCALAR = frozenset({Kind.STRUCT, Kind.OTHER, Kind.OPAQUE})
+COMPARABLE_WITH_TEXT = frozenset({Kind.TEXT, Kind.UUID, Kind.INTEGER, Kind.DATE})  # each value has one usual text
 
 
 class ColumnSpec(NamedTuple):
@@ -25,10 +25,10 @@ class ColumnSpec(NamedTuple):
     source: str
     target: str
     trim: bool = False
-    fold: bool = False
+    ignore_case: bool = False
     by_day: bool = False
     replacements: tuple[tuple[str, str], ...] = ()
-    without: tuple[str, ...] = ()  # globs of fields inside it
+    excluded_fields: tuple[str, ...] = ()  # globs of fields inside it
 
 
 class ColumnPair(NamedTuple):
@@ -42,8 +42,8 @@ class ColumnPair(NamedTuple):
         return self.source.field.name
 
     @property
-    def is_loose(self) -> bool:
-        return self.source.is_loose
+    def needs_parsing(self) -> bool:
+        return self.source.needs_parsing
 
 
 ColumnList = str | Sequence[str | ColumnSpec]
@@ -76,7 +76,7 @@ def paired_columns(
 
 def all_columns(pair: TablePair, excluded: ColumnList) -> tuple[list[ColumnSpec], list[Result]]:
     """What `*` stands for: the columns that both sides have, and a failure for each that only one has."""
-    columns = list(paired_columns(pair.source.columns, pair.target.columns, excluded))
+    columns = list(paired_columns(pair.source.columns(), pair.target.columns(), excluded))
     shared = [ColumnSpec(own.name, other.name) for own, other in columns if own and other]
     return shared, [pair.unmatched_column(*both) for both in columns if None in both]
 
@@ -84,7 +84,7 @@ def all_columns(pair: TablePair, excluded: ColumnList) -> tuple[list[ColumnSpec]
 def require_exact(keys: Iterable[ColumnPair], consequence: str) -> None:
     """Refuse to tell rows apart by a column whose equal values may be written differently, as JSON's are."""
     for key in keys:
-        if key.is_loose:
+        if key.needs_parsing:
             raise Mistake(f'"{key.name}" has no one text for each value, so {consequence}.')
 
 
@@ -92,7 +92,7 @@ def is_excluded(name: str, excluded: ColumnList) -> bool:
     return bool(excluded) and matches((spec.source for spec in column_specs(excluded)), name)
 
 
-def column_of(side: Side, name: str) -> Field:
+def _field(side: Side, name: str) -> Field:
     try:
         field = field_of(side.table, side.table.column(name))
     except Mistake as mistake:
@@ -104,32 +104,31 @@ def column_of(side: Side, name: str) -> Field:
 
 
 def column_pair(pair: TablePair, spec: ColumnSpec) -> ColumnPair:
-    return _match(pair, column_of(pair.source, spec.source), column_of(pair.target, spec.target), spec)
+    return _column_pair(pair, _field(pair.source, spec.source), _field(pair.target, spec.target), spec)
 
 
-def _match(pair: TablePair, left: Field, right: Field, spec: ColumnSpec) -> ColumnPair:
+def _column_pair(pair: TablePair, left: Field, right: Field, spec: ColumnSpec) -> ColumnPair:
     if left.is_array and right.is_array and Kind.OTHER not in (left.kind, right.kind):
         return _arrays(pair, left, right, spec)
     if left.kind is right.kind is Kind.STRUCT and not (left.is_array or right.is_array):
         return _records(pair, left, right, spec)
-    if left.is_array or right.is_array or {left.kind, right.kind} & SHAPELESS:
+    if left.is_array or right.is_array or {left.kind, right.kind} & NOT_SCALAR:
         return _as_text_or_json(pair, left, right)
-    reading = _common_kind(left, right)
-    value = Value(left, reading)
+    read_as = _common_kind(left, right)
+    value = Value(left, read_as)
     has_uuid = Kind.UUID in (left.kind, right.kind)
-    if reading is Kind.TEXT:
+    if read_as is Kind.TEXT:
         is_padded = left.data_type.padded or right.data_type.padded
-        value = Value(left, reading, spec.trim or is_padded, spec.fold or has_uuid, spec.replacements)
-    elif reading is Kind.BYTES and has_uuid:  # without its hyphens, a UUID's text is the hex of its bytes
-        value = Value(left, reading, replacements=(("-", ""),))
-    elif reading is Kind.FLOAT:
-        singles = {side.warehouse.dialect.is_single(f) for side, f in zip(pair.sides, (left, right), strict=True)}
-        if len(singles) > 1:
-            value = Value(
-                left, reading, as_typed=True, is_loose=not all(s.canonical.prints_singles for s in pair.sides)
-            )
-    elif reading is Kind.TIMESTAMP:
-        value = Value(left, reading, by_day=spec.by_day)
+        value = Value(left, read_as, spec.trim or is_padded, spec.ignore_case or has_uuid, spec.replacements)
+    elif read_as is Kind.BYTES and has_uuid:  # without its hyphens, a UUID's text is the hex of its bytes
+        value = Value(left, read_as, replacements=(("-", ""),))
+    elif read_as is Kind.FLOAT:
+        are_single = {side.warehouse.dialect.is_single(f) for side, f in zip(pair.sides, (left, right), strict=True)}
+        if len(are_single) > 1:
+            is_exact = all(side.canonical.prints_reals_exactly for side in pair.sides)
+            value = Value(left, read_as, by_digits=True, needs_parsing=not is_exact)
+    elif read_as is Kind.TIMESTAMP:
+        value = Value(left, read_as, by_day=spec.by_day)
     return ColumnPair(value, value._replace(field=right))
 
 
@@ -145,40 +144,40 @@ def _common_kind(left: Field, right: Field) -> Kind:
         return Kind.FLOAT if kinds == {Kind.FLOAT, Kind.DECIMAL} else Kind.DECIMAL
     if kinds == {Kind.UUID, Kind.BYTES}:
         return Kind.BYTES
-    if Kind.TEXT in kinds and kinds <= LIKE_TEXT:
+    if Kind.TEXT in kinds and kinds <= COMPARABLE_WITH_TEXT:
         return Kind.TEXT
     raise _incomparable(left, right)
 
 
 def _arrays(pair: TablePair, left: Field, right: Field, spec: ColumnSpec) -> ColumnPair:
-    inner = _match(pair, _element(left), _element(right), spec)
-    merges = not all(side.canonical.keeps_null_arrays for side in pair.sides)
-    array = Value(left, inner.source.reading, is_loose=inner.is_loose, null_is_empty=merges, element=inner.source)
+    inner = _column_pair(pair, _element(left), _element(right), spec)
+    null_is_empty = not all(side.canonical.keeps_null_arrays for side in pair.sides)
+    array = Value(
+        left, inner.source.read_as, needs_parsing=inner.needs_parsing, null_is_empty=null_is_empty, element=inner.source
+    )
     return ColumnPair(array, array._replace(field=right, element=inner.target))
 
 
 def _records(pair: TablePair, left: Field, right: Field, spec: ColumnSpec) -> ColumnPair:
-    own, other = (
-        [column for column in side.table.columns if column.path[:-1] == field.path]
-        for side, field in zip(pair.sides, (left, right), strict=True)
-    )
     members = []
-    for one, partner in paired_columns(own, other, spec.without):
+    for one, partner in paired_columns(
+        pair.source.columns(left.path), pair.target.columns(right.path), spec.excluded_fields
+    ):
         if not (one and partner):
             lone, role = (one, "source") if one else (partner, "target")
             raise Mistake(f'the field "{lone and lone.name}" is only in the {role}.')
-        members.append(_match(pair, field_of(pair.source.table, one), field_of(pair.target.table, partner), spec))
+        members.append(_column_pair(pair, field_of(pair.source.table, one), field_of(pair.target.table, partner), spec))
     if not members:
         raise Mistake(f"{left} has no field left to compare.")
     sources, targets = zip(*members, strict=True)
-    record = Value(left, Kind.STRUCT, is_loose=any(member.is_loose for member in members), members=sources)
+    record = Value(left, Kind.STRUCT, needs_parsing=any(member.needs_parsing for member in members), members=sources)
     return ColumnPair(record, record._replace(field=right, members=targets))
 
 
 def _as_text_or_json(pair: TablePair, left: Field, right: Field) -> ColumnPair:
     """Values with no canonical text: by the engine's own text where both sides share it, or else as JSON."""
     fields = (left, right)
-    if not all(field.is_array or field.kind in SHAPELESS or field.kind is Kind.TEXT for field in fields):
+    if not all(field.is_array or field.kind in NOT_SCALAR or field.kind is Kind.TEXT for field in fields):
         raise _incomparable(left, right)
     is_json = any(_holds_json(field.data_type) for field in fields)
     is_one_engine = pair.source.warehouse.dialect.name == pair.target.warehouse.dialect.name
@@ -187,8 +186,8 @@ def _as_text_or_json(pair: TablePair, left: Field, right: Field) -> ColumnPair:
     is_printed = Kind.OTHER in (left.kind, right.kind) or (has_file and Kind.OPAQUE in (left.kind, right.kind))
     is_copy = is_printed and Kind.TEXT in (left.kind, right.kind) and not (left.is_array or right.is_array)
     is_nested = any(field.kind is Kind.STRUCT or field.data_type.name == "map" for field in fields)
-    reading = Kind.OTHER if not is_json and (is_alike or (is_copy and not is_nested)) else JSON
-    return ColumnPair(*(Value(field, reading, is_loose=reading is JSON) for field in fields))
+    read_as = Kind.OTHER if not is_json and (is_alike or (is_copy and not is_nested)) else JSON
+    return ColumnPair(*(Value(field, read_as, needs_parsing=read_as is JSON) for field in fields))
 
 
 def _holds_json(own: DataType) -> bool:

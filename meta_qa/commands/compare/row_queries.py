@@ -17,7 +17,7 @@ from meta_qa.integrations.canonical.standard import Value
 from meta_qa.metadata import TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree, among, operation
 
-KEY, ROW, FIRM, IDENTITY = Sql("qa_key"), Sql("qa_row"), Sql("qa_firm"), Sql("qa_identity")
+KEY, ROW, EXACT, IDENTITY = Sql("qa_key"), Sql("qa_row"), Sql("qa_exact"), Sql("qa_identity")
 # Primes, so that neither has a bearing on the bucket. With 1,009 packs, one stays under Redshift's 64 KB.
 PACKS, SHARD_PRIME = 1009, 1_000_000_007
 ROWS_OF_A_KEY = 20  # fetched for a sample, should the key be repeated
@@ -28,6 +28,8 @@ NUMBER_BITS, MIXED_BITS, MIX_FACTORS, MIX_PRIME = 38, 24, (10_368_889, 6_949_351
 
 
 class Buckets(NamedTuple):
+    """The rows whose key's hash, divided by the modulus, leaves one of these remainders."""
+
     modulus: int
     remainders: list[int]
 
@@ -41,16 +43,16 @@ class RowQueries:
         keys: Sequence[Value],
         values: Sequence[Value],
         shard: tuple[int, int],
-        is_bag: bool,
-        is_numbered: bool,
+        is_keyless: bool,
+        integer_keys: bool,
     ) -> None:
-        """`is_numbered` says that both sides pass `has_integer_key`."""
-        self.is_bag = is_bag
+        """`integer_keys` says that both sides pass `has_integer_key`."""
+        self.is_keyless = is_keyless
         self.side, self.canonical, self.keys, self.values, self.shard = side, side.canonical, keys, values, shard
         self.write = side.canonical.write
-        self.loose = [value for value in values if value.is_loose]
+        self.parsed = [value for value in values if value.needs_parsing]
         self.key_hash, self.row_hash = self._hash(keys), self._hash([*keys, *values])
-        if is_numbered:
+        if integer_keys:
             numbers = [self.write(sql.cast(key.field.sql, side.warehouse.dialect.integer_type)) for key in keys]
             fits = sql.all_of(
                 exp.Between(this=key.field.sql, low=sql.integer(0), high=sql.integer(limit - 1))
@@ -62,19 +64,19 @@ class RowQueries:
         return self.write(self.canonical.as_integer(self.write(self.canonical.digest(values))))
 
     def checksums(self, modulus: int, within: Buckets | None = None) -> str:
-        """By bucket: its number, rows, checksum, whole keys, distinct whole keys, and its loose values' length."""
+        """By bucket: its number, and then the totals that `differences.Bucket` names."""
         inner: dict[str, Part] = {ROW: self.row_hash}
         identity, is_unique = KEY, False
-        if not self.is_bag:
+        if not self.is_keyless:
             identity = IDENTITY
             is_unique = any(key.field.name in self.side.table.unique and _stays_unique(key) for key in self.keys)
             inner[IDENTITY] = sql.only_if(
-                self._is_whole(), sql.integer(1) if is_unique else self.canonical.distinct(self.keys)
+                self._key_has_no_null(), sql.integer(1) if is_unique else self.canonical.distinct(self.keys)
             )
         distinct = sql.count(identity if is_unique else exp.Distinct(expressions=[sql.tree(identity)]))
         length = sql.integer(0)
-        if self.loose:
-            inner["qa_length"] = self.canonical.length(self.canonical.joined(self.loose))
+        if self.parsed:
+            inner["qa_length"] = self.canonical.length(self.canonical.joined(self.parsed))
             length = sql.call("SUM", Sql("qa_length"))
         outer = [
             _remainder(KEY, modulus),
@@ -87,18 +89,21 @@ class RowQueries:
         return self.write(_grouped(self._select(outer, inner, _inside(within)), 1))
 
     def packs(self, buckets: Buckets) -> str:
-        """The buckets' rows as words "key:row" of their hashes, many to a value."""
-        word = self.canonical.concatenated([self.canonical.as_text(KEY), sql.text(":"), self.canonical.as_text(ROW)])
-        outer = [_remainder(KEY, PACKS), self.canonical.packed(word)]
+        """The buckets' rows as "key:row" pairs of hashes, many joined into one value, which is quick to fetch."""
+        hashes = self.canonical.concatenated([self.canonical.as_text(KEY), sql.text(":"), self.canonical.as_text(ROW)])
+        outer = [_remainder(KEY, PACKS), self.canonical.packed(hashes)]
         return self.write(_grouped(self._select(outer, {ROW: self.row_hash}, _inside(buckets)), 1))
 
     def listing(self, buckets: Buckets, part: int, parts: int) -> str:
-        """Each distinct row in a part of the buckets: its hashes, copies, firm values' hash, and loose values."""
-        firm = self._hash([*self.keys, *(value for value in self.values if not value.is_loose)])
-        texts = _numbered(map(self.canonical.canonical, self.loose))
-        inner: dict[str, Part] = {ROW: self.row_hash, FIRM: firm, **texts}
-        outer: list[Part] = [KEY, ROW, sql.count(), *(sql.call("MIN", Sql(name)) for name in (FIRM, *texts) if texts)]
-        in_part = among(_remainder(FIRM, parts), [part]) if parts > 1 else None
+        """Each distinct row in a part of the buckets: its key's hash, its own hash and its copies.
+
+        If some values need parsing, there follow the hash of the other values, and the text of each that does.
+        """
+        exact = self._hash([*self.keys, *(value for value in self.values if not value.needs_parsing)])
+        texts = _numbered(map(self.canonical.canonical, self.parsed))
+        inner: dict[str, Part] = {ROW: self.row_hash, EXACT: exact, **texts}
+        outer: list[Part] = [KEY, ROW, sql.count(), *(sql.call("MIN", Sql(name)) for name in (EXACT, *texts) if texts)]
+        in_part = among(_remainder(EXACT, parts), [part]) if parts > 1 else None
         return self.write(_grouped(self._select(outer, inner, _inside(buckets), in_part), 2))
 
     def samples(self, key_hashes: list[int]) -> str:
@@ -117,14 +122,14 @@ class RowQueries:
     def repeated_keys(self, limit: int) -> str:
         """Some keys that several rows have: each column to show, and how many rows."""
         cells = _numbered(shown_in_group(self.side, key) for key in self.keys)
-        inner = {IDENTITY: sql.only_if(self._is_whole(), self.canonical.distinct(self.keys)), **cells}
+        inner = {IDENTITY: sql.only_if(self._key_has_no_null(), self.canonical.distinct(self.keys)), **cells}
         outer: list[Part] = [IDENTITY, *(sql.call("MIN", Sql(name)) for name in cells), sql.count()]
         select = _grouped(self._select(outer, inner, sql.is_set(IDENTITY)), 1)
         select.set("having", exp.Having(this=operation(exp.GT, sql.count(), 1)))
         select.set("limit", exp.Limit(expression=sql.integer(limit)))
         return self.write(select)
 
-    def _is_whole(self) -> Tree:
+    def _key_has_no_null(self) -> Tree:
         return sql.all_of(sql.is_set(key.field.sql) for key in self.keys)
 
     def _select(self, outer: Iterable[Part], inner: Mapping[str, Part], *conditions: Tree | None) -> exp.Select:
@@ -138,7 +143,7 @@ class RowQueries:
 
 def has_integer_key(side: Side, keys: Sequence[Value]) -> bool:
     """Whether the key is one or two columns that hold only integers, and are compared as they are."""
-    are_integers = all(key.reading is key.field.kind is Kind.INTEGER and not key.field.is_array for key in keys)
+    are_integers = all(key.read_as is key.field.kind is Kind.INTEGER and not key.field.is_array for key in keys)
     return are_integers and 1 <= len(keys) <= len(MIX_FACTORS) and side.canonical.enforces_types
 
 
@@ -155,7 +160,7 @@ def _grouped(select: exp.Select, columns: int) -> exp.Select:
 
 
 def shown(side: Side, value: Value) -> Tree:
-    """The value for a sample. Bytes and times are spelt canonically, so that the two sides can be read together."""
+    """The value for a sample. Bytes and times are in canonical text, so that the two sides can be read together."""
     field = value.field
     if field.kind in (Kind.BYTES, Kind.TIME, *TIMES) and not field.is_array:
         return side.canonical.canonical(value)
@@ -170,7 +175,7 @@ def shown_in_group(side: Side, value: Value) -> Tree:
 
 def _stays_unique(key: Value) -> bool:
     """Whether values that the engine tells apart still differ once they are read."""
-    return not (key.trim or key.fold or key.replacements or key.reading is Kind.FLOAT)
+    return not (key.trim or key.ignore_case or key.replacements or key.read_as is Kind.FLOAT)
 
 
 def _numbered(values: Iterable[Part]) -> dict[str, Part]:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from meta_qa.commands.compare.differences import DifferenceSearch
-from meta_qa.commands.compare.loose_values import comparable_form
+from meta_qa.commands.compare.parsed_values import comparable_form
 from meta_qa.commands.compare.row_queries import RowQueries
 from meta_qa.commands.compare.sides import Rows
 from meta_qa.execution.samples import plain
@@ -17,8 +17,8 @@ Sample = dict[str, Any]
 
 class SampleRow(NamedTuple):
     key: list[Any]
-    shown: list[Any]
-    forms: list[Hashable]
+    shown: list[Any]  # the other values, as a report shows them
+    forms: list[Hashable]  # the same values, as they are compared
 
 
 def differing_rows(search: DifferenceSearch) -> dict[str, list[Sample]]:
@@ -36,7 +36,7 @@ def differing_rows(search: DifferenceSearch) -> dict[str, list[Sample]]:
                 sample = dict(zip(key_names, row.key, strict=True))
                 if check == "changed":
                     sample["differences"] = _differences(names, source[key], target[key])
-                elif search.queries[0].is_bag:
+                elif search.queries[0].is_keyless:
                     own, other = (source[key], target[key])[:: 1 if check == "only_in_source" else -1]
                     sample |= zip(names, (_unpaired(own, other) or row).shown, strict=True)
                 samples[check].append(sample)

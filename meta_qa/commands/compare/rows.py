@@ -68,17 +68,16 @@ class RowComparison:
             lambda: (side.checksums(search.modulus) for side in search.queries),
         )
 
-    def _results(self, pair: TablePair, search: DifferenceSearch) -> list[Result]:
+    def _results(self, pair: TablePair, search: DifferenceSearch) -> Iterator[Result]:
         totals = search.find()
-        results = list(self._verdicts(pair, search, *totals))
-        if any(search.keys.values()):
-            try:
-                samples = differing_rows(search)
-                results = [result._replace(samples=samples.get(result.check or "")) for result in results]
-            except QueryError as error:
-                results = [without_samples(result, error) if result.failed else result for result in results]
-        key_faults = () if search.queries[0].is_bag else self._key_faults(pair, search.queries, totals)
-        return [*results, *key_faults]
+        results = list(_row_results(pair, search, *totals))
+        try:
+            samples = differing_rows(search) if any(search.keys.values()) else {}
+            yield from (result._replace(samples=samples.get(result.check or "")) for result in results)
+        except QueryError as error:
+            yield from (without_samples(result, error) if result.failed else result for result in results)
+        if not search.queries[0].is_keyless:
+            yield from self._key_results(pair, search.queries, totals)
 
     def _prepared(self, pair: TablePair) -> tuple[DifferenceSearch, list[Result]]:
         """The search, and a result for each column that cannot take part in it."""
@@ -101,53 +100,35 @@ class RowComparison:
                     raise
                 message = f"{mistake.reason} Convert it in a query, or leave it out with --exclude-columns."
                 left_out.append(pair.result("changed", "error", message, spec.source))
-        if is_bag := not keys:
+        if is_keyless := not keys:
             if not values:
                 raise Mistake("the two sides have no column that can be compared.")
-            keys = [match for match in values if not match.is_loose]
+            keys = [match for match in values if not match.needs_parsing]
         compared = [match for match in values if match not in keys]
         own_keys = [[key[index] for key in keys] for index in range(2)]
-        is_numbered = all(map(has_integer_key, pair.sides, own_keys))
+        integer_keys = all(map(has_integer_key, pair.sides, own_keys))
         source, target = (
-            RowQueries(side, own_keys[index], [match[index] for match in compared], self._shard, is_bag, is_numbered)
+            RowQueries(
+                side, own_keys[index], [match[index] for match in compared], self._shard, is_keyless, integer_keys
+            )
             for index, side in enumerate(pair.sides)
         )
         return DifferenceSearch(pair, source, target, self.samples), left_out
 
     def _column_pair(self, pair: TablePair, spec: ColumnSpec) -> ColumnPair:
-        trim, fold = spec.trim or self.ignore_trailing_spaces, spec.fold or self.case_insensitive_match
-        without = tuple(each.source for each in column_specs(self.exclude_columns))
-        match = column_pair(pair, spec._replace(trim=trim, fold=fold, without=without))
+        trim, ignore_case = spec.trim or self.ignore_trailing_spaces, spec.ignore_case or self.case_insensitive_match
+        excluded = tuple(each.source for each in column_specs(self.exclude_columns))
+        match = column_pair(pair, spec._replace(trim=trim, ignore_case=ignore_case, excluded_fields=excluded))
         for side, value in zip(pair.sides, match, strict=True):
-            side.canonical.canonical(value)  # for its Mistake, if the engine has no such text
+            side.canonical.canonical(value)  # it raises a Mistake if the engine cannot write this type as text
         return match
 
-    def _verdicts(self, pair: TablePair, search: DifferenceSearch, source: Bucket, target: Bucket) -> Iterator[Result]:
-        shared = source.rows - search.counts["only_in_source"]
-        columns = counted(len(search.queries[0].values), "column")
-        subjects = (
-            (source.rows, "of the source", "missing from the target", "in the target"),
-            (target.rows, "of the target", "missing from the source", "in the source"),
-            (shared, "on both sides", "different", f"the same in {columns} besides the key"),
-        )
-        is_bag = search.queries[0].is_bag
-        for check, (rows, where, bad, good) in zip(CHECKS, subjects, strict=True):
-            if is_bag and check == "changed":
-                continue
-            failed = search.counts[check]
-            status: Status = "fail" if failed else "pass" if rows else "empty"
-            verb = "is" if (failed or rows) == 1 else "are"
-            message = {
-                "fail": f"{failed:,} of {counted(rows, 'row')} {where} {verb} {bad}" + NO_KEY * is_bag,
-                "pass": f"{counted(rows, 'row')} {where} {verb} {good}",
-                "empty": f"there is no row {where}",
-            }[status]
-            yield pair.result(check, status, message, rows=rows, failed=failed)
-
-    def _key_faults(self, pair: TablePair, queries: Sequence[RowQueries], totals: Sequence[Bucket]) -> Iterator[Result]:
+    def _key_results(
+        self, pair: TablePair, queries: Sequence[RowQueries], totals: Sequence[Bucket]
+    ) -> Iterator[Result]:
         key = listed(f'"{key.field.name}"' for key in queries[0].keys)
-        repeats = [total.whole_keys - total.distinct_keys for total in totals]
-        nulls = [total.rows - total.whole_keys for total in totals]
+        repeats = [total.non_null_keys - total.distinct_keys for total in totals]
+        nulls = [total.rows - total.non_null_keys for total in totals]
         faults = {"duplicate_keys": (repeats, "a repeat of another's key"), "null_keys": (nulls, "a NULL in the key")}
         for check, (counts, fault) in faults.items():
             if not any(counts):
@@ -165,6 +146,29 @@ class RowComparison:
                 except QueryError as error:
                     result = without_samples(result, error)
             yield result
+
+
+def _row_results(pair: TablePair, search: DifferenceSearch, source: Bucket, target: Bucket) -> Iterator[Result]:
+    shared = source.rows - search.counts["only_in_source"]
+    columns = counted(len(search.queries[0].values), "column")
+    subjects = (
+        (source.rows, "of the source", "missing from the target", "in the target"),
+        (target.rows, "of the target", "missing from the source", "in the source"),
+        (shared, "on both sides", "different", f"the same in {columns} besides the key"),
+    )
+    is_keyless = search.queries[0].is_keyless
+    for check, (rows, where, bad, good) in zip(CHECKS, subjects, strict=True):
+        if is_keyless and check == "changed":
+            continue
+        failed = search.counts[check]
+        status: Status = "fail" if failed else "pass" if rows else "empty"
+        verb = "is" if (failed or rows) == 1 else "are"
+        message = {
+            "fail": f"{failed:,} of {counted(rows, 'row')} {where} {verb} {bad}" + NO_KEY * is_keyless,
+            "pass": f"{counted(rows, 'row')} {where} {verb} {good}",
+            "empty": f"there is no row {where}",
+        }[status]
+        yield pair.result(check, status, message, rows=rows, failed=failed)
 
 
 def _default_key(pair: TablePair) -> list[ColumnSpec]:

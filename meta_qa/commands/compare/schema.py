@@ -44,10 +44,8 @@ class SchemaComparison:
         return PairPlan(lambda *_: results)
 
     def _within(self, pair: TablePair, *records: tuple[str, ...]) -> Iterator[Result]:
-        source, target = (
-            [column for column in side.table.columns if column.path[:-1] == record]
-            for side, record in zip(pair.sides, records, strict=True)
-        )
+        """The results for the columns, or for the fields of a record, given by its path on each side."""
+        source, target = map(Side.columns, pair.sides, records)
         for own, other in paired_columns(source, target, self.exclude_columns):
             if own and other:
                 yield self._judged(pair, own, other)
@@ -86,7 +84,7 @@ class SchemaComparison:
 
 def _why_types_unknown(side: Side) -> str:
     """Why the types are not known. A server lists them even where access is denied, but a file has to be read."""
-    if not side.columns:
+    if not side.columns():
         return "no column of the table could be read."
-    denials = (column.denied for column in side.columns if column.denied)
+    denials = (column.denied for column in side.columns() if column.denied)
     return next(denials, "") if side.warehouse.record and side.warehouse.record.reads_files else ""

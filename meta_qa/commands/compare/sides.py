@@ -49,10 +49,9 @@ class Side:
     def name(self) -> str:
         return self.table.full_name
 
-    @property
-    def columns(self) -> list[Column]:
-        """The top-level columns, without the fields of records."""
-        return [column for column in self.table.columns if len(column.path) == 1]
+    def columns(self, record: tuple[str, ...] = ()) -> list[Column]:
+        """The top-level columns, or the fields directly inside the record with this path."""
+        return [column for column in self.table.columns if column.path[:-1] == record]
 
     def select(self, values: Iterable[Part]) -> exp.Select:
         """A select of these values from the rows that meet the filters."""

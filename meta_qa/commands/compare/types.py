@@ -11,7 +11,7 @@ from meta_qa.datatypes import DataType, Kind
 from meta_qa.errors import MetaQaError
 
 NAMES = {Kind.TEXT: "string", Kind.BYTES: "binary", Kind.TIMESTAMPTZ: "timestamp('UTC')"}  # DVT's, where ours differ
-DIGITS_A_BIT = 0.30103
+DIGITS_PER_BIT = 0.30103
 
 
 class Capacity(NamedTuple):
@@ -27,10 +27,10 @@ class Capacity(NamedTuple):
         if self.dimensions != other.dimensions or not (self.kind is other.kind or is_whole):
             return False
         if is_whole:
-            return self.sizes[1] == 0 and self.sizes[0] > max(other.sizes) * DIGITS_A_BIT
+            return self.sizes[1] == 0 and self.sizes[0] > max(other.sizes) * DIGITS_PER_BIT
         if self.kind is Kind.OTHER:
             return self.name == other.name
-        # Some engines have no lengths, so text without one is held against none.
+        # Some engines have no lengths, so text without one fits text of any length.
         is_unsized = self.kind in (Kind.TEXT, Kind.BYTES) and inf in other.sizes
         return is_unsized or all(own >= size for own, size in zip(self.sizes, other.sizes, strict=True))
 
@@ -74,10 +74,11 @@ class AllowedPair(NamedTuple):
 
 
 def allowed_pairs(lists: Sequence[str]) -> list[AllowedPair]:
+    """The pairs in some texts, which part them by commas or lines and may have comments after #."""
     found = []
     for text in lists:
         for entry in filter(str.strip, re.split(r"[\n,](?![^()<>]*[)>])", re.sub(r"(?m)#.*", "", text))):
-            types = [_squeezed(each) for each in entry.split(":")]
+            types = [_normalised(each) for each in entry.split(":")]
             if len(types) != 2 or not all(types):
                 raise MetaQaError(f'write each allowed pair as SOURCE_TYPE:TARGET_TYPE, not "{entry.strip()}".')
             found.append(AllowedPair(*types))
@@ -85,12 +86,12 @@ def allowed_pairs(lists: Sequence[str]) -> list[AllowedPair]:
 
 
 def _fits(pattern: str, name: str) -> bool:
-    name = _squeezed(name) if "(" in pattern else re.sub(r"\([\d,]+\)", "", _squeezed(name))  # no size is any size
+    name = _normalised(name) if "(" in pattern else re.sub(r"\([\d,]+\)", "", _normalised(name))  # no size is any size
     wanted, found = re.split(r"(\d+(?:-\d+)?)", pattern), re.split(r"(\d+)", name)
     ranges = ([int(end) for end in each.split("-")] for each in wanted[1::2])
     sizes = zip(ranges, map(int, found[1::2]), strict=True)
     return wanted[::2] == found[::2] and all(ends[0] <= size <= ends[-1] for ends, size in sizes)
 
 
-def _squeezed(name: str) -> str:
+def _normalised(name: str) -> str:
     return "".join(name.lower().split())

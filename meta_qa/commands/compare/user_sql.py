@@ -8,34 +8,32 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from meta_qa import sql
-from meta_qa.commands.compare.pairing import OpenSource
 from meta_qa.dialect import Dialect
 from meta_qa.errors import MetaQaError, Mistake, QueryError
-from meta_qa.metadata import Table
+from meta_qa.metadata import Catalog, Table
 from meta_qa.sql import Sql
 from meta_qa.sql.fields import ROW
 from meta_qa.sql.queries import bracket_depths, read_only_query, tokenize
+from meta_qa.warehouse import Warehouse
 
-QUERY = "query"  # what results call one
 
-
-def query_as_table(text: str, role: str, source: OpenSource) -> tuple[Table, Sequence[Table]]:
+def query_as_table(text: str, role: str, warehouse: Warehouse, catalog: Catalog) -> tuple[Table, Sequence[Table]]:
     """A user's query as a table, and the catalog's tables that it names.
 
-    It keeps its own words, since translating them could change its rows.
+    It is sent as written, since a translation could change its rows.
     """
-    dialect = source.warehouse.dialect
+    dialect = warehouse.dialect
     try:
         found = read_only_query(text, dialect.name, as_subquery=True)
         query = Sql(found.typed)
-        columns = source.warehouse.describe(dialect.write(sql.select_from([exp.Star()], sql.tree(query), ROW)))
+        columns = warehouse.describe(dialect.write(sql.select_from([exp.Star()], sql.tree(query), ROW)))
     except (Mistake, QueryError) as error:
         raise MetaQaError(f"the {role} query: {error}") from None
     if len({column.name for column in columns}) < len(columns):
         raise MetaQaError(f"two columns of the {role} query have the same name. Rename one with AS.")
     words = {word for token in found.tokens for word in token.text.casefold().split(".")}
-    named = [table for table in source.catalog.tables if table.name.casefold() in words]
-    return Table("", QUERY, columns, type="view", query=query), named
+    named = [table for table in catalog.tables if table.name.casefold() in words]
+    return Table("", "query", columns, type="view", query=query), named
 
 
 def both_filters(text: str, dialect: Dialect) -> tuple[str, str]:

@@ -7,13 +7,14 @@ from sqlglot import exp
 from meta_qa import sql
 from meta_qa.integrations.canonical.standard import Canonical, Value
 from meta_qa.metadata import Kind
-from meta_qa.sql import Part, Sql, Tree, extracted, operation
+from meta_qa.sql import Part, Tree, extracted, operation
 from meta_qa.sql.fields import Field
 
 
 class BigQueryCanonical(Canonical):
     widest_exact = "BIGNUMERIC"
     keeps_null_arrays = False
+    nan_function = "IS_NAN"
     has_variadic_concat = True
 
     def text(self, field: Field) -> Tree:
@@ -35,12 +36,6 @@ class BigQueryCanonical(Canonical):
         texts = exp.Select(expressions=[self.joined([element])], from_=exp.From(this=source))
         texts.set("order", exp.Order(expressions=[sql.own_column(f"{name}_place")]))
         return sql.call("ARRAY_TO_STRING", sql.call("ARRAY", texts), sql.text(""))
-
-    def is_nan(self, field: Field) -> Tree | None:
-        return sql.call("IS_NAN", field.sql) if field.kind is Kind.FLOAT else None
-
-    def equals(self, number: Sql, special: str) -> Tree:
-        return sql.call("IS_NAN", number) if special == "NaN" else super().equals(number, special)
 
     def sha256(self, text: Part) -> Tree:
         return sql.call("TO_HEX", sql.call("SHA256", text))

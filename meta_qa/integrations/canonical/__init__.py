@@ -17,13 +17,13 @@ def canonicals_of(source: Warehouse, target: Warehouse) -> tuple[Canonical, Cano
     own, other = _engine(source), _engine(target)
     if own.native_canonical and own.native_canonical == other.native_canonical:
         native = own.load(own.native_canonical)(source.dialect)
-        if (constant := native.probe()) is None:
-            return native, native
-        probe = native.write(exp.Select(expressions=[constant]))
+        probe = native.write(exp.Select(expressions=[native.probe()]))
         with suppress(QueryError):  # a server that only speaks the engine's protocol
             if source.fetch(probe).rows == target.fetch(probe).rows:
                 return native, native
-    return _portable(own, source), _portable(other, target)
+    return own.load(own.canonical or Canonical)(source.dialect), other.load(other.canonical or Canonical)(
+        target.dialect
+    )
 
 
 def _engine(warehouse: Warehouse) -> Engine:
@@ -35,7 +35,3 @@ def _engine(warehouse: Warehouse) -> Engine:
         f"only the schema of {warehouse.name} can be compared. Rows and columns can be in files, "
         f"and on {', '.join(each.name for each in built_in() if each.canonical)}."
     )
-
-
-def _portable(engine: Engine, warehouse: Warehouse) -> Canonical:
-    return engine.load(engine.canonical or Canonical)(warehouse.dialect)

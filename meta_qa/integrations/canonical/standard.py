@@ -23,7 +23,7 @@ from meta_qa.metadata import NUMBERS, TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree, choice, extracted, operation, replaced
 from meta_qa.sql.fields import Field
 
-JSON = Kind.OPAQUE  # as a reading: JSON text, of which each engine has its own layout
+JSON = Kind.OPAQUE  # for `Value.read_as`: JSON text, which each engine lays out in its own way
 HEX_DIGITS = 15  # of a SHA-256, so that the hash fits a signed 64-bit integer
 UUID_BYTES = 16
 LEAST_REAL, MOST_REAL = 2.0**-149, 2.0**128 - 2.0**104
@@ -38,19 +38,19 @@ class Value(NamedTuple):
     """A field, and how it is read so that it can be compared with its partner on the other side."""
 
     field: Field
-    reading: Kind
+    read_as: Kind  # the kind that both sides are converted to
     trim: bool = False  # trailing spaces do not count
-    fold: bool = False  # nor does letter case
+    ignore_case: bool = False  # letter case does not count
     replacements: tuple[tuple[str, str], ...] = ()
-    as_typed: bool = False  # a float of single precision stands for its shortest digits
+    by_digits: bool = False  # a REAL is compared by its shortest digits, and not by its bits
     by_day: bool = False  # a time stands for its date
-    is_loose: bool = False  # texts that differ may yet be equal, so they have to be fetched and read
+    needs_parsing: bool = False  # equal values may have different texts, so those are fetched and parsed
     null_is_empty: bool = False  # for an array
-    element: Value | None = None
-    members: tuple[Value, ...] = ()
+    element: Value | None = None  # of an array
+    members: tuple[Value, ...] = ()  # of a record
 
 
-def parted(joined: str) -> list[str | None]:
+def split_joined(joined: str) -> list[str | None]:
     """The texts that `Canonical.joined` was given."""
     return [None if part == NO_VALUE else part.replace(*ESCAPE[::-1]) for part in joined.split(END)[:-1]]
 
@@ -58,10 +58,11 @@ def parted(joined: str) -> list[str | None]:
 class Canonical:
     """Builds the SQL by which `compare` reads one engine. A method raises Mistake where that cannot be exact."""
 
-    widest_exact = "DECIMAL(38, 0)"
-    prints_singles = False  # a REAL as text has its shortest exact digits
+    widest_exact = "DECIMAL(38, 0)"  # the type in which integers are summed
+    prints_reals_exactly = False  # a REAL as text has its shortest exact digits
     has_nan = True  # and infinities
-    keeps_null_arrays = True
+    nan_function = ""  # the test for NaN, where NaN does not equal itself
+    keeps_null_arrays = True  # or it stores a NULL array as an empty one
     trusts_keys = True  # its planner may take a declared key for unique, though nothing enforces it
     skips_infinite_times = False  # their microseconds are NULL
     enforces_types = True  # or a column of numbers may hold text
@@ -79,7 +80,7 @@ class Canonical:
     # Canonical text
 
     def canonical(self, value: Value) -> Tree:
-        """NULL just where the value is."""
+        """The value's canonical text, which is NULL just where the value is."""
         if value.element:
             elements = self.elements(value.field, value.element)
             return elements if value.null_is_empty else sql.only_if(sql.is_set(value.field.sql), elements)
@@ -89,17 +90,17 @@ class Canonical:
         text = sql.call("SUBSTRING", text, sql.integer(1), sql.integer(10)) if value.by_day else text
         text = replaced(text, *value.replacements)
         text = self.without_trailing(text, " ") if value.trim else text
-        return self.lower(text) if value.fold else text
+        return self.lower(text) if value.ignore_case else text
 
     def scalar(self, value: Value) -> Tree:
         field = value.field
-        if value.reading is JSON and (field.is_array or field.kind is not Kind.TEXT):
+        if value.read_as is JSON and (field.is_array or field.kind is not Kind.TEXT):
             return self.json(field)
         if field.is_array:
             return self.text(field)
-        if Kind.FLOAT in (value.reading, field.kind):
-            return self.float_text(self.write(self.double(field, value.as_typed)))
-        if value.reading is Kind.TIMESTAMP:
+        if Kind.FLOAT in (value.read_as, field.kind):
+            return self.float_text(self.write(self.double(field, value.by_digits)))
+        if value.read_as is Kind.TIMESTAMP:
             return self.timestamp(field)
         match field.kind:
             case Kind.BOOLEAN:
@@ -119,12 +120,12 @@ class Canonical:
         return self.concatenated([part for value in values for part in (self.escaped(value), sql.text(END))])
 
     def escaped(self, value: Value) -> Tree:
-        is_free = value.element or value.members or value.reading in (Kind.TEXT, Kind.OTHER, JSON)
-        escapes = [ESCAPE] if is_free or not self.enforces_types else []
+        may_hold_bar = value.element or value.members or value.read_as in (Kind.TEXT, Kind.OTHER, JSON)
+        escapes = [ESCAPE] if may_hold_bar or not self.enforces_types else []
         return sql.call("COALESCE", replaced(self.canonical(value), *escapes), sql.text(NO_VALUE))
 
     def concatenated(self, parts: Sequence[Part]) -> Tree:
-        """In pairs, since engines limit the depth of an expression."""
+        """The parts as one text. A long list is joined in halves, since engines limit the depth of an expression."""
         if self.has_variadic_concat:
             return sql.call("CONCAT", *parts)
         if len(parts) > 16:
@@ -172,7 +173,7 @@ class Canonical:
 
     def in_minute(self, field: Field) -> Tree:
         """An interval's microseconds past its last whole minute."""
-        raise self.unable(field)
+        raise self.unsupported(field)
 
     def hex(self, field: Field) -> Tree:
         return sql.call("LOWER", self.call("TO_HEX", field.sql))
@@ -182,9 +183,9 @@ class Canonical:
 
     def elements(self, array: Field, element: Value) -> Tree:
         """The elements, joined in order. It is empty text for an empty or NULL array."""
-        raise self.unable(array)
+        raise self.unsupported(array)
 
-    def unable(self, field: Field) -> Mistake:
+    def unsupported(self, field: Field) -> Mistake:
         return Mistake(f"{field} cannot be compared exactly on {self.dialect.name}.")
 
     # Floats
@@ -192,11 +193,11 @@ class Canonical:
     def constant(self, number: float | str) -> Tree:
         return sql.cast(sql.text(str(number)), self.dialect.double_type)
 
-    def double(self, field: Field, as_typed: bool = False) -> Tree:
+    def double(self, field: Field, by_digits: bool = False) -> Tree:
         # By way of text a decimal becomes the nearest float, which a direct cast does not promise.
         exact = self.as_text(field.sql) if field.kind is Kind.DECIMAL else field.sql
         wide = self.write(sql.cast(exact, self.dialect.double_type))
-        if not (as_typed and self.prints_singles):
+        if not (by_digits and self.prints_reals_exactly):
             return sql.tree(wide)
         digits = self.write(self.as_text(sql.cast(wide, "REAL")))
         fits = exp.Between(this=sql.call("ABS", wide), low=self.constant(LEAST_REAL), high=self.constant(MOST_REAL))
@@ -205,6 +206,8 @@ class Canonical:
         return choice((fits, typed), otherwise=wide)
 
     def is_nan(self, field: Field) -> Tree | None:
+        if self.nan_function and field.kind is Kind.FLOAT:
+            return sql.call(self.nan_function, field.sql)
         return self.dialect.nan(field) if self.has_nan else None
 
     def float_text(self, number: Sql) -> Tree:
@@ -245,29 +248,32 @@ class Canonical:
         )
 
     def equals(self, number: Sql, special: str) -> Tree:
+        """The condition that a float is one of NOT_FINITE."""
+        if self.nan_function and special == "NaN":
+            return sql.call(self.nan_function, number)
         return operation(exp.EQ, number, self.constant(special))
 
     # Hashes
 
-    def probe(self) -> Tree | None:
-        """A constant that differs between servers whose hashes do, if any can."""
-        return None
+    def probe(self) -> Tree:
+        """A constant that differs between servers whose hashes do."""
+        return self.digest([])
 
     def digest(self, values: Sequence[Value]) -> Tree:
         """A hash of the values, with at least 60 good bits, for `as_integer`."""
         return self.short_sha256(self.joined(values) if values else sql.text(END), HEX_DIGITS)
 
     def distinct(self, values: Sequence[Value]) -> Tree:
-        """Something that tells rows apart by these values within this engine, for COUNT(DISTINCT)."""
+        """An expression for COUNT(DISTINCT) of these values. Unlike `identity`, it may differ between engines."""
         first, *others = values
-        if self.trusts_keys and any(each.reading not in SHORT or each.element for each in values):
+        if self.trusts_keys and any(each.read_as not in SHORT or each.element for each in values):
             return self.identity(values)
-        if self.trusts_keys or others or first.element or first.reading not in (Kind.INTEGER, Kind.TEXT):
+        if self.trusts_keys or others or first.element or first.read_as not in (Kind.INTEGER, Kind.TEXT):
             return self.joined(values)
-        return first.field.sql if first.reading is Kind.INTEGER else self.canonical(first)
+        return first.field.sql if first.read_as is Kind.INTEGER else self.canonical(first)
 
     def identity(self, values: Sequence[Value]) -> Tree:
-        """Something to group by, whatever the collation, that no planner can take for a declared key."""
+        """A label to group by, the same on both sides whatever the collation, that no planner takes for a key."""
         return self.short_sha256(self.joined(values), 32)
 
     def short_sha256(self, text: Part, digits: int) -> Tree:
@@ -282,11 +288,11 @@ class Canonical:
         return sql.cast(self.concatenated([sql.text("0x"), digest]), self.dialect.integer_type)
 
     def before_grouping(self, hashes: exp.Select) -> exp.Select:
-        """The select of each row's hashes, as it best stands under a GROUP BY."""
+        """The select of each row's hashes, with any change that makes a GROUP BY over it faster."""
         return hashes
 
     def packed(self, text: Part) -> Tree:
-        """A group's words as one value, which is fetched many times faster than a row for each."""
+        """A group's texts joined by spaces, which is fetched many times faster than a row for each."""
         return self.call("STRING_AGG", text, sql.text(" "))
 
     def unpacked(self, words: str) -> list[str]:
@@ -301,12 +307,12 @@ class Canonical:
             length = self.dialect.length(field)
             return sql.call("COALESCE", length, sql.integer(0)) if value.null_is_empty else length
         if field.kind in NUMBERS:
-            return self.double(field, value.as_typed) if field.kind is Kind.FLOAT else field.sql
+            return self.double(field, value.by_digits) if field.kind is Kind.FLOAT else field.sql
         if field.kind in TIMES:
             return self.microseconds(field)
         if field.kind is Kind.BOOLEAN:
             return self.bit(field)
-        if field.kind is Kind.UUID and value.reading is Kind.BYTES:
+        if field.kind is Kind.UUID and value.read_as is Kind.BYTES:
             return sql.only_if(sql.is_set(field.sql), sql.integer(UUID_BYTES))
         return self.size(field) if field.kind is Kind.BYTES else self.length(self.canonical(value))
 
@@ -317,7 +323,7 @@ class Canonical:
         return self.call("OCTET_LENGTH", field.sql)
 
     def microseconds(self, field: Field) -> Tree:
-        raise self.unable(field)
+        raise self.unsupported(field)
 
     def total(self, amount: Part, field: Field | None = None) -> Tree:
         """An exact sum that does not overflow, as a number or its text: of integers, or of the field's own numbers."""

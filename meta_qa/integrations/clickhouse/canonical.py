@@ -12,8 +12,9 @@ from meta_qa.sql.fields import Field
 
 
 class ClickHouseCanonical(Canonical):
-    prints_singles = has_variadic_concat = sums_exactly = True  # the dialect widens each SUM
+    prints_reals_exactly = has_variadic_concat = sums_exactly = True  # the dialect widens each SUM
     keeps_null_arrays = trusts_keys = False
+    nan_function = "isNaN"
     renamed: Mapping[str, str] = {
         "LENGTH": "lengthUTF8",
         "LOWER": "lowerUTF8",
@@ -33,12 +34,6 @@ class ClickHouseCanonical(Canonical):
         if field.kind is Kind.DATE:
             return sql.cast(field.sql, self.dialect.timestamp_type)
         return self.dialect.utc(field, field.sql)
-
-    def is_nan(self, field: Field) -> Tree | None:
-        return sql.call("isNaN", field.sql) if field.kind is Kind.FLOAT else None
-
-    def equals(self, number: Sql, special: str) -> Tree:
-        return sql.call("isNaN", number) if special == "NaN" else super().equals(number, special)
 
     def sha256(self, text: Part) -> Tree:
         return sql.call("lower", sql.call("hex", sql.call("SHA256", text)))

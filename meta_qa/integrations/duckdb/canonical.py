@@ -16,7 +16,7 @@ from meta_qa.sql.fields import Field
 
 class DuckDBCanonical(Canonical):
     widest_exact = "BIGNUM"
-    prints_singles = True
+    prints_reals_exactly = True
     trusts_keys = False
     skips_infinite_times = True
 
@@ -28,7 +28,7 @@ class DuckDBCanonical(Canonical):
 
     def scalar(self, value: Value) -> Tree:
         field = value.field
-        if value.reading not in (Kind.DATE, Kind.TIMESTAMP):
+        if value.read_as not in (Kind.DATE, Kind.TIMESTAMP):
             return super().scalar(value)
         text = self.write(super().scalar(value))
         era_last = self.concatenated([replaced(text, (" (BC)", "")), sql.text(" BC")])

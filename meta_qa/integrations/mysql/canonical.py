@@ -21,7 +21,7 @@ class MySQLCanonical(Canonical):
 
     def scalar(self, value: Value) -> Tree:
         field = value.field
-        if field.kind in (Kind.INTEGER, Kind.BOOLEAN) and value.reading is not Kind.FLOAT:
+        if field.kind in (Kind.INTEGER, Kind.BOOLEAN) and value.read_as is not Kind.FLOAT:
             # Adding nothing drops ZEROFILL's zeros, and keeps a 2 in a BOOLEAN column apart from a 1.
             return self.as_text(operation(exp.Add, field.sql, 0))
         return super().scalar(value)

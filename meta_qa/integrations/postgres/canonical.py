@@ -15,7 +15,7 @@ from meta_qa.sql.fields import Field
 
 
 class PostgresCanonical(Canonical):
-    prints_singles = True
+    prints_reals_exactly = True
     trusts_keys = False
     sums_exactly = True
 
@@ -53,7 +53,7 @@ class PostgresCanonical(Canonical):
 
     def distinct(self, values: Sequence[Value]) -> Tree:
         """Text sorts several times as fast by its bytes as by the database's collation."""
-        is_integer = len(values) == 1 and values[0].reading is Kind.INTEGER and not values[0].element
+        is_integer = len(values) == 1 and values[0].read_as is Kind.INTEGER and not values[0].element
         return super().distinct(values) if is_integer else _collated(super().distinct(values), "C")
 
     def short_sha256(self, text: Part, digits: int) -> Tree:
@@ -97,7 +97,7 @@ class PostgresNativeCanonical(PostgresCanonical):
 
     def _hash(self, value: Value, place: int) -> Tree:
         field, seed = value.field, sql.integer(place)
-        if value.reading is Kind.INTEGER and field.kind is Kind.INTEGER and not field.is_array:
+        if value.read_as is Kind.INTEGER and field.kind is Kind.INTEGER and not field.is_array:
             hashed = sql.call("hashint4extended", seed, field.sql)
         else:
             hashed = sql.call("hashtextextended", _collated(self.canonical(value), "C"), seed)

@@ -19,7 +19,7 @@ class SnowflakeCanonical(Canonical):
     renamed: Mapping[str, str] = {"STRING_AGG": "LISTAGG", "TO_HEX": "HEX_ENCODE"}
 
     def scalar(self, value: Value) -> Tree:
-        if value.reading is not Kind.TIMESTAMP and value.field.kind is Kind.DATE:
+        if value.read_as is not Kind.TIMESTAMP and value.field.kind is Kind.DATE:
             return sql.call("TO_CHAR", value.field.sql, sql.text("YYYY-MM-DD"))
         return super().scalar(value)
 

@@ -12,7 +12,7 @@ from meta_qa.sql.fields import Field
 
 
 class SparkCanonical(Canonical):
-    prints_singles = has_variadic_concat = True
+    prints_reals_exactly = has_variadic_concat = True
     renamed: Mapping[str, str] = {"TO_HEX": "HEX"}
 
     def without_trailing(self, text: Part, character: str) -> Tree:

@@ -31,14 +31,14 @@ class SQLiteCanonical(Canonical):
         field = value.field
         if field.kind is Kind.TEXT:
             return self.text(field)
-        reading = Kind.FLOAT if field.kind is Kind.FLOAT else value.reading
+        read_as = Kind.FLOAT if field.kind is Kind.FLOAT else value.read_as
         # A call to Python is costly, so an integer, or a time in the usual layout, is taken as it is.
         stored_as = sql.call("typeof", field.sql)
         is_plain = operation(exp.EQ, stored_as, sql.text("integer"))
-        if layout := LAYOUTS.get(reading):
+        if layout := LAYOUTS.get(read_as):
             matches = sql.call("glob", sql.text(layout.replace("9", "[0-9]")), field.sql)
             is_plain = sql.all_of([operation(exp.EQ, stored_as, sql.text("text")), matches])
-        in_python = sql.call("qa_canonical", field.sql, sql.text(reading))
+        in_python = sql.call("qa_canonical", field.sql, sql.text(read_as))
         return choice((is_plain, self.as_text(field.sql)), otherwise=in_python)
 
     def distinct(self, values: Sequence[Value]) -> Tree:

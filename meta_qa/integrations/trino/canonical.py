@@ -8,14 +8,14 @@ from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.integrations.canonical.standard import Canonical, Value
-from meta_qa.metadata import Kind
 from meta_qa.sql import Part, Sql, Tree, operation
 from meta_qa.sql.fields import Field
 
 
 class TrinoCanonical(Canonical):
-    prints_singles = True
+    prints_reals_exactly = True
     trusts_keys = False
+    nan_function = "IS_NAN"
     renamed: Mapping[str, str] = {"OCTET_LENGTH": "LENGTH"}
 
     def json(self, field: Field) -> Tree:
@@ -28,12 +28,6 @@ class TrinoCanonical(Canonical):
     def in_minute(self, field: Field) -> Tree:
         seconds = operation(exp.Mul, sql.call("SECOND", field.sql), 1000)
         return operation(exp.Mul, operation(exp.Add, seconds, sql.call("MILLISECOND", field.sql)), 1000)
-
-    def is_nan(self, field: Field) -> Tree | None:
-        return sql.call("IS_NAN", field.sql) if field.kind is Kind.FLOAT else None
-
-    def equals(self, number: Sql, special: str) -> Tree:
-        return sql.call("IS_NAN", number) if special == "NaN" else super().equals(number, special)
 
     def sha256(self, text: Part) -> Tree:
         return sql.call("LOWER", sql.call("TO_HEX", sql.call("SHA256", sql.call("TO_UTF8", text))))

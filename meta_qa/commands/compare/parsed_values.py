@@ -11,17 +11,17 @@ from itertools import repeat
 from math import ldexp
 from typing import Any
 
-from meta_qa.integrations.canonical.standard import FLOAT_SHIFT, JSON, MANTISSA_BITS, Value, parted
+from meta_qa.integrations.canonical.standard import FLOAT_SHIFT, JSON, MANTISSA_BITS, Value, split_joined
 
 
 def comparable_form(value: Value, text: str | None) -> Hashable:
     """A form of a value's text that is equal for two texts exactly when they hold the same value."""
-    if text is None or not value.is_loose:
+    if text is None or not value.needs_parsing:
         return text
     if value.element or value.members:
         inner = repeat(value.element) if value.element else value.members
-        return tuple(map(comparable_form, inner, parted(text)))
-    return _json(text) if value.reading is JSON else _as_typed(text)
+        return tuple(map(comparable_form, inner, split_joined(text)))
+    return _json(text) if value.read_as is JSON else _by_digits(text)
 
 
 def _json(text: str) -> Hashable:
@@ -40,7 +40,7 @@ def _frozen(value: Any) -> Hashable:
     return str(value).encode() if isinstance(value, bool) else value  # or true would equal 1
 
 
-def _as_typed(text: str) -> Hashable:
+def _by_digits(text: str) -> Hashable:
     """A float that a REAL holds exactly stands for that REAL's shortest digits."""
     match re.split("([fp])", text):
         case [whole, "f", fraction] if (whole.lstrip("-") + fraction).isdecimal():
