@@ -83,7 +83,7 @@ def load_firebird(path: Path) -> set[str]:
         for table, body in re.findall(r"^CREATE TABLE (\w+)([^;]*)", script, re.MULTILINE)
     ]
     changes = re.findall(r"^(?:INSERT INTO|UPDATE) (?:[^';]|'[^']*')*;", script, re.MULTILINE)
-    _replay([*tables, *changes], path)
+    replay([*tables, *changes], path)
     return _script_keys(script)
 
 
@@ -108,7 +108,7 @@ def load_ontology(path: Path) -> set[str]:
 def load_temoa(path: Path) -> set[str]:
     files = ("temoa/db_schema/temoa_schema_v4.sql", "temoa/tutorial_assets/utopia.sql")
     schema, rows = (shipped(file).read_text(encoding="utf-8") for file in files)
-    return _replay([schema, "PRAGMA foreign_keys = OFF", rows], path)
+    return replay([schema, "PRAGMA foreign_keys = OFF", rows], path)
 
 
 def load_tours(path: Path) -> set[str]:
@@ -116,7 +116,7 @@ def load_tours(path: Path) -> set[str]:
     files = [folder / "ToursDB_schema.sql", *sorted(folder.glob("load[A-Z][A-Z]*.sql"))]
     script = re.sub(r"(?m)^--.*", "", "\n".join(file.read_text(encoding="utf-8") for file in files))
     statements = re.findall(r"(?im)^(?:CREATE TABLE|INSERT INTO) (?:[^';]|'[^']*')*;", script)
-    _replay([each for each in statements if not re.search("GENERATED|ROW\\.", each.upper())], path)
+    replay([each for each in statements if not re.search("GENERATED|ROW\\.", each.upper())], path)
     return _script_keys(script)
 
 
@@ -145,7 +145,7 @@ def load_zabbix(path: Path) -> set[str]:
         gzip.decompress(next(folder.rglob(f"{n}.sql.gz")).read_bytes()).decode() for n in ("schema", "data")
     )
     plain = re.sub(r"E?('[^']*')", r"\1", data).replace("START TRANSACTION;", "BEGIN;")  # SQLite has no E'...'
-    _replay([*re.findall(r"^CREATE TABLE .*?^\);", schema, re.DOTALL | re.MULTILINE), plain], path)
+    replay([*re.findall(r"^CREATE TABLE .*?^\);", schema, re.DOTALL | re.MULTILINE), plain], path)
     return _script_keys(schema)
 
 
@@ -184,7 +184,7 @@ def copy_postgres(url: str, path: Path, schemas: str = "^(?!pg_|information_)", 
         return _as_text(source.execute(keys.encode()))
 
 
-def _replay(scripts: Iterable[str], path: Path) -> set[str]:
+def replay(scripts: Iterable[str], path: Path) -> set[str]:
     with closing(sqlite3.connect(file := path.with_suffix(".sqlite"))) as database:
         database.execute("PRAGMA synchronous = OFF")
         for script in scripts:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.beds.environments import python_with
 from tools.beds.postgres import postgres
-from tools.benchmarks.declared_databases import copy_postgres, copy_sqlite, debian, psql, shipped
+from tools.benchmarks.declared_databases import copy_postgres, copy_sqlite, debian, psql, replay, shipped
 
 PACKAGES = ["kenya-data==0.1.2", "jamdict-data==1.5"]
 FILL_MLFLOW = """
@@ -40,6 +40,92 @@ for n in range(4):
     study.set_user_attr("number", n)
     study.optimize(objective, n_trials=10)
 """
+FILL_AIIDA = """
+from aiida import load_profile, orm
+from aiida.common import LinkType
+
+load_profile()
+computer = orm.load_computer("localhost")
+for g in range(4):
+    group = orm.Group(f"group {g}").store()
+    for n in range(5):
+        given, step, made = orm.Int(n).store(), orm.CalculationNode(computer=computer), orm.Int(n * n)
+        step.base.links.add_incoming(given, LinkType.INPUT_CALC, "x")
+        made.base.links.add_incoming(step.store(), LinkType.CREATE, "square")
+        made.store().base.comments.add("checked")
+        group.add_nodes([given, made])
+"""
+FILL_APP_BUILDER = """
+import os, flask, flask_appbuilder, flask_sqlalchemy
+
+app = flask.Flask("shop")
+app.config.update(SECRET_KEY="only for this benchmark", SQLALCHEMY_DATABASE_URI=f"sqlite:///{os.getcwd()}/app.db")
+with app.app_context():
+    security = flask_appbuilder.AppBuilder(app, flask_sqlalchemy.SQLAlchemy(app).session).sm
+    for n in range(6):
+        role = security.find_role("Public" if n % 3 else "Admin")
+        security.add_user(f"user{n}", "first", "last", f"user{n}@example.com", role, hashed_password="none")
+"""
+FILL_OSCAR = """
+import django, oscar, oscar.defaults
+from django.conf import settings
+from django.core.management import call_command
+
+settings.configure(
+    **{name: value for name, value in vars(oscar.defaults).items() if name.startswith("OSCAR")},
+    INSTALLED_APPS=[app for app in oscar.INSTALLED_APPS if "admin" not in app],
+    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"}},
+    HAYSTACK_CONNECTIONS={"default": {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}},
+    SITE_ID=1,
+    SECRET_KEY="only for this benchmark",
+)
+django.setup()
+call_command("migrate", skip_checks=True)
+from oscar.test import factories
+
+for _ in range(6):
+    user, product = factories.UserFactory(), factories.ProductFactory()
+    factories.UserAddressFactory(user=user)
+    factories.ProductReviewFactory(product=product, user=user)
+    for _ in range(3):
+        factories.create_order(user=user, shipping_address=factories.ShippingAddressFactory())
+"""
+
+
+def load_aiida(path: Path) -> set[str]:
+    """AiiDA's provenance graph, after some made-up calculations."""
+    python, settings = python_with("aiida", ["aiida-core==2.9.4"]), os.environ | {"AIIDA_PATH": str(path.parent)}
+    for command in ([python.with_name("verdi"), "presto", "--no-broker"], [python, "-c", FILL_AIIDA]):
+        subprocess.run(command, env=settings, check=True, capture_output=True)
+    return copy_sqlite(next(path.parent.rglob("database.sqlite")), path)
+
+
+def load_app_builder(path: Path) -> set[str]:
+    """Flask-AppBuilder's roles and permissions, with some made-up users."""
+    python = python_with("app-builder", ["flask-appbuilder==5.3.0"])
+    subprocess.run([python, "-c", FILL_APP_BUILDER], cwd=path.parent, check=True, capture_output=True)
+    return copy_sqlite(path.with_name("app.db"), path)
+
+
+def load_glewlwyd(path: Path) -> set[str]:
+    """A new Glewlwyd sign-on server."""
+    script = next(debian("glewlwyd", path.parent).rglob("install/sqlite3"))
+    return replay([script.read_text(encoding="utf-8")], path)
+
+
+def load_hardware(path: Path) -> set[str]:
+    return copy_sqlite(shipped("hwlib_data/data/library.sqlite", "hardware", ["hwlib-data==0.1.0"]), path)
+
+
+def load_oscar(path: Path) -> set[str]:
+    """An Oscar shop, with made-up orders from its own test factories."""
+    python = python_with("oscar", ["django-oscar[sorl-thumbnail]==4.2.1", "factory-boy"])
+    subprocess.run([python, "-c", FILL_OSCAR], cwd=path.parent, check=True, capture_output=True)
+    return copy_sqlite(path.with_name("shop.db"), path)
+
+
+def load_projections(path: Path) -> set[str]:
+    return copy_sqlite(next(debian("proj-data", path.parent).rglob("proj.db")), path)
 
 
 def load_davical(path: Path) -> set[str]:

@@ -48,7 +48,13 @@ DATABASES: dict[str, Loader] = {
     "TxDb": declared.load_genes,
 }
 HELD_OUT: dict[str, Loader] = {
+    "AiiDA": held_out.load_aiida,
+    "AppBuilder": held_out.load_app_builder,
     "DAViCal": held_out.load_davical,
+    "Glewlwyd": held_out.load_glewlwyd,
+    "hwlib": held_out.load_hardware,
+    "Oscar": held_out.load_oscar,
+    "PROJ": held_out.load_projections,
     "GNUmed": held_out.load_gnumed,
     "JMdict": held_out.load_dictionary,
     "Kenya": held_out.load_kenya,

@@ -13,7 +13,7 @@ from meta_qa.commands.suggest.by_names import Aliases
 from meta_qa.commands.suggest.drafting import Suggested, Suggestion, Texts
 from meta_qa.commands.suggest.ideas import NOT_DUPLICATES, NOT_NULL, Idea, Profile, Trial
 from meta_qa.commands.suggest.keys import Key
-from meta_qa.commands.suggest.names import entity
+from meta_qa.commands.suggest.names import entity, unprefixed
 from meta_qa.commands.suggest.profiling import Profiler
 from meta_qa.commands.suggest.relationships import Candidates, Links, link_idea
 from meta_qa.commands.surveying import SourceName, SurveyOptions
@@ -98,8 +98,9 @@ def _ideas(survey: Survey, profiles: Sequence[Profile], given: Mapping[Table, Te
     def not_ignored(table: Table, found: Iterable[Key]) -> list[Key]:
         return [key for key in found if not is_ignored(table, key.column.name)]
 
-    entities = {"".join(entity(table)) for table in survey.catalog.tables}
-    own = {t: not_ignored(t, keys.keys_of(t, entities)) for t in survey.catalog.tables if not is_ignored(t, None)}
+    tables = survey.catalog.tables
+    entities = {"".join(thing) for thing in (*map(entity, tables), *unprefixed(tables).values())}
+    own = {t: not_ignored(t, keys.keys_of(t, entities)) for t in tables if not is_ignored(t, None)}
     aliases = Aliases({table: not_ignored(table, keys.possible_keys(table, own[table])) for table in own})
     ideas = {}
     for profile in profiles:

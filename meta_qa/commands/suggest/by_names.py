@@ -18,6 +18,7 @@ from meta_qa.commands.suggest.names import (
     entity,
     is_short_for,
     stem,
+    unprefixed,
     vocabulary,
     without_digits,
     words,
@@ -44,9 +45,10 @@ class Aliases:
     def __init__(self, keys: Mapping[Table, Sequence[Key]]) -> None:
         self.parents: dict[str, dict[str, dict[Parent, float]]] = defaultdict(lambda: defaultdict(dict))
         self.full_words: dict[str, dict[str, str]] = defaultdict(dict)  # by initial: each word to shorten, to its alias
+        short_names = unprefixed(keys)
         for table, own in keys.items():
             for key in own:
-                for alias, points in _aliases(table, key, key is own[0]):
+                for alias, points in _aliases(table, key, key is own[0], short_names.get(table)):
                     self.parents["".join(alias)][table.schema].setdefault(Parent(table, key), points)
                     if alias and alias[-1] not in GENERIC and stem(alias) is None:
                         with_initials = "".join(word[0] for word in alias[:-1]) + alias[-1]  # cdemographic
@@ -81,6 +83,8 @@ class Aliases:
             yield "".join(named[-len(end) - 1 :]), doubt + cost
         yield "".join(named), doubt
         yield "".join(own + thing), doubt + 0.6  # status_id in orders, with order_statuses
+        if own[:1] + thing != own:
+            yield "".join(own[:1] + thing), doubt + 0.8  # and in order_lines
         for start in range(2, len(thing[-1]) - 3):  # fromcurrencycode
             yield thing[-1][start:], doubt + 2.5 + start / 100
         for word in thing[:-1] if of else ():  # product_parent_id
@@ -97,20 +101,24 @@ class Aliases:
             if role in UPWARDS:
                 yield "".join(own), 2
         if thing in (("parent",), ("child",)) and TREES.intersection(own[-1:]):
-            yield "".join(own[:-1]), 1  # child_id in category_links
+            yield "".join(own[:-1]), 0.3  # child_id in category_links
 
 
-def _aliases(table: Table, key: Key, is_main: bool) -> Iterator[tuple[Words, float]]:
+def _aliases(table: Table, key: Key, is_main: bool, short_name: Words | None) -> Iterator[tuple[Words, float]]:
     """The best first."""
     thing, of = entity(table), stem(key.words)
     if is_main or key.is_sure or not of or of[: len(thing)] == thing:
         yield thing, 10
+    if short_name and key.is_sure and is_main and "".join(short_name) not in GENERIC:
+        yield short_name, 9.7
     if of and key.is_sure:
         yield of, 9.5
     if of != () and "".join(of or key.words) not in GENERIC and (FOREIGN | UPWARDS).isdisjoint(key.words):
         yield key.words, 9.5 if key.is_sure else 9
     alike = (named for c, named in column_words(table).items() if c != key.column and c.kind is key.column.kind)
     others = {stem(named) or named for named in alike}
+    if thing and key.words == ("id",):
+        yield (f"{thing[-1][0]}id",), 5  # uid
     for split in range(1, len(thing)) if is_main else ():
         # user is a part of auth_user, and product of product_catalog. A table that points to a thing is not that thing.
         for part, points in ((thing[split:], 7 + key.is_sure - split / 10), (thing[:split], 5)):
@@ -128,6 +136,8 @@ def can_hold(table: Table, column: Column, named: Words, parent: Parent) -> bool
     key = parent.key
     if (parent.table is table and key.column == column) or (column.kind in TEXTS) != (key.column.kind in TEXTS):
         return False
+    if named[0] == "pk" and key.words != named:
+        return False  # it says that it is its own table's key
     if parent.table is table and "".join(named) == "".join(entity(table)):
         return False  # rating in ratings is what a row holds
     if key.column.kind not in KEY_KINDS or (column.kind is Kind.DECIMAL and stem(named) is None):

@@ -47,7 +47,7 @@ class Parent(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether the key is `id` or bears its table's whole name, so that no other table has a better claim."""
-        return self.key.is_sure and "".join(stem(self.key.words) or ()) in ("", "".join(entity(self.table)))
+        return self.key.is_sure and (self.key.words == ("id",) or names_table(self.key.words, self.table))
 
     def is_key(self, profile: Profile | None, may_be_broken: bool) -> bool:
         """Whether it is unique enough to be a parent. The plainer its name, the more repeats are taken as faults."""
@@ -72,6 +72,11 @@ def may_link(column: Column, named: Words) -> bool:
     named = without_digits(named)
     is_plural = not column.name.lower().rstrip("_0123456789").endswith(named[-1])
     return stem(named) is not None or not (is_plural or named[-1] in MEASURES)
+
+
+def names_table(named: Words, table: Table) -> bool:
+    """Whether it is the table's whole name and a key's ending, as customer_id is for customers."""
+    return "".join(stem(named) or ()) == "".join(entity(table))
 
 
 def keys_of(table: Table, entities: Collection[str]) -> list[Key]:
@@ -104,17 +109,20 @@ def _may_open_as_key(first: Column, named: Words) -> bool:
 
 
 def possible_keys(table: Table, own: Sequence[Key]) -> list[Key]:
-    """Its `own` keys, and columns that may be its key under another thing's name, as player_id is in people.
+    """Its `own` keys, and columns that may be its key under another thing's name, as player_id is in people."""
 
-    Integers match by luck, so only the first column may be one.
-    """
+    def is_possible(column: Column, named: Words) -> bool:
+        if column == table.columns[0]:
+            return POSITIONS.isdisjoint(named)
+        is_named = bool(stem(named)) and (named[-1] in KEY_ENDINGS or named[:1] == entity(table)[:1])
+        return is_named and column.kind in TEXTS  # integers match by luck
+
     taken = [key.column for key in own]
     others = (
         Key(column, named, False)
-        for position, (column, named) in enumerate(column_words(table).items())
+        for column, named in column_words(table).items()
         if len(column.path) == 1 and not (column.repeated or column.hidden or column.denied or column in taken)
-        if column.kind in (TEXTS if position else KEY_KINDS) and stem(named)
-        if named[-1] in KEY_ENDINGS or named[:1] == entity(table)[:1]
+        if may_link(column, named) and is_possible(column, named)
     )
     return [*own, *others]
 
@@ -138,7 +146,7 @@ def key_ideas(profile: Profile, keys: Sequence[Key]) -> Iterator[Idea]:
             yield Idea(column.name, NOT_DUPLICATES, "declared as a key", is_firm=True)
         elif is_sure:
             is_main = position == 0 and named[-1] in KEY_ENDINGS
-            is_firm = is_main and "".join(stem(named) or ()) in ("", "".join(entity(table)))
+            is_firm = is_main and Parent(table, keys[0]).is_plain
             yield Idea(column.name, NOT_DUPLICATES, "named as this table's key", 1 if is_main else ENOUGH, is_firm)
         elif column == table.columns[0]:
             least = 5 * ENOUGH if stem(named) is None else ENOUGH

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import takewhile
 from typing import TypeAlias
@@ -57,6 +59,15 @@ def entity(table: Table) -> Words:
     if len(named) > 1 and named[0] in LAYERS:
         return named[1:]
     return named[:-1] if len(named) > 1 and named[-1] in LAYERS else named
+
+
+def unprefixed(tables: Collection[Table]) -> dict[Table, Words]:
+    """The entities that have a prefix, without it. A prefix, such as auth, opens three tables' names and is none's."""
+    things = {table: entity(table) for table in tables}
+    openings = Counter((table.schema, thing[:1]) for table, thing in things.items())
+    whole = {(table.schema, thing) for table, thing in things.items()}
+    prefixes = {opening for opening, count in openings.items() if count >= 3} - whole
+    return {table: thing[1:] for table, thing in things.items() if (table.schema, thing[:1]) in prefixes}
 
 
 def column_words(table: Table) -> dict[Column, Words]:

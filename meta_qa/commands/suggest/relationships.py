@@ -11,9 +11,9 @@ from meta_qa.commands.suggest import broken
 from meta_qa.commands.suggest.by_names import Aliases
 from meta_qa.commands.suggest.by_values import UNLIKE, Ranges, fit, values_of
 from meta_qa.commands.suggest.ideas import NOT_DUPLICATES, Idea, Profile, Trial
-from meta_qa.commands.suggest.keys import Key, Parent, may_link
-from meta_qa.commands.suggest.names import entity, stem, words
-from meta_qa.metadata import TEXTS, Table, make_call
+from meta_qa.commands.suggest.keys import Key, Parent, may_link, names_table
+from meta_qa.commands.suggest.names import stem, words
+from meta_qa.metadata import TEXTS, Column, Table, make_call
 
 Candidates: TypeAlias = dict[Parent, float]  # with the points that the column's name gives each
 
@@ -41,7 +41,7 @@ def declared_ideas(profile: Profile) -> Iterator[Idea]:
 
 def is_firm(column: str, parent: Parent) -> bool:
     """Whether the name says it plainly, as customer_id does of customers.id."""
-    return parent.is_plain and "".join(stem(words(column)) or ()) == "".join(entity(parent.table))
+    return parent.is_plain and names_table(words(column), parent.table)
 
 
 def link_idea(child: Table, column: str, parent: Parent) -> Idea:
@@ -69,6 +69,12 @@ def likeliest(candidates: Candidates) -> list[Parent]:
     return [] if is_open and not ranked[0].key.is_sure else ranked[:MOST_PARENTS]
 
 
+def _is_polymorphic(profile: Profile, column: Column) -> bool:
+    """Whether another column says which table each row points to, as owner_type does for owner_id."""
+    of = stem(profile.named[column])
+    return bool(of and (*of, "type") in profile.named.values())
+
+
 class Rank(NamedTuple):
     """Of two candidates for a column, the one with the greater rank is the parent."""
 
@@ -93,7 +99,7 @@ class Links:
             name, found = column.name, named[column.name]
             if firm := [found[parent] for parent in self._ranks(child, name, found) if is_firm(name, parent)]:
                 found = {parent: points for parent, points in found.items() if points > max(firm) - TIE}
-            else:
+            elif not _is_polymorphic(child, column):
                 guessed = self.ranges.candidates(child, column)
                 found = guessed | {parent: max(points, guessed.get(parent, points)) for parent, points in found.items()}
             ranks = dict(islice(self._ranks(child, name, found).items(), MOST_PARENTS))

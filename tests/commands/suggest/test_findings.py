@@ -129,6 +129,27 @@ def test_among_many_like_keys_a_column_is_tried_against_the_one_that_it_shares_a
     assert suggested(duck.load(tables), "related_to") == {"t.judge": ["related_to(p7, id)"]}
 
 
+def test_a_prefix_that_tables_share_is_no_part_of_their_names(duck):
+    tables = {"cms_page": table(9, id=SERIAL), "cms_site": table(2, id=SERIAL), "cms_pinned": table(3, page_id=SERIAL)}
+    tables["cms_visit"] = table(8, id=SERIAL, page_id=("int", lambda n: 1 + n % 2))
+    assert suggested(duck.load(tables), "related_to") == {
+        f"cms_{name}.page_id": ["related_to(cms_page, id)"] for name in ("pinned", "visit")
+    }
+
+
+@pytest.mark.parametrize(("other", "links"), [("note", 1), ("target_type", 0)])
+def test_values_find_no_parent_for_a_column_whose_table_another_column_names(duck, other, links):
+    child = table(80, id=SERIAL, target_id=("int", lambda n: 1 + (n % 40) ** 2), **{other: ("text", lambda _: "a")})
+    source = duck.load({"people": table(40, id=("int", lambda n: 1 + n * n)), "t": child})
+    assert len(suggested(source, "related_to")) == links
+
+
+def test_a_column_named_key_that_repeats_is_no_parent_and_is_not_broken(duck):
+    keys = "text", lambda n: f"k{n % 3}"
+    found = suggest(duck.load({"tags": table(30, key=keys), "t": table(9, id=SERIAL, tag_key=keys)}))
+    assert (checks(found, "related_to"), found.broken) == ({}, [])
+
+
 def test_a_column_of_blanks_has_no_parent(duck):
     hosts = table(5, host_code=("text", lambda n: "h" * n))
     assert (
