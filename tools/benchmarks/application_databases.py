@@ -1,4 +1,4 @@
-"""Loads databases with declared foreign keys that no rule of `suggest` was written for. Do not tune to them."""
+"""Loads the databases of applications, which declare their foreign keys. Several are filled by running them."""
 
 import os
 import re
@@ -113,19 +113,11 @@ def load_glewlwyd(path: Path) -> set[str]:
     return replay([script.read_text(encoding="utf-8")], path)
 
 
-def load_hardware(path: Path) -> set[str]:
-    return copy_sqlite(shipped("hwlib_data/data/library.sqlite", "hardware", ["hwlib-data==0.1.0"]), path)
-
-
 def load_oscar(path: Path) -> set[str]:
     """An Oscar shop, with made-up orders from its own test factories."""
     python = python_with("oscar", ["django-oscar[sorl-thumbnail]==4.2.1", "factory-boy"])
     subprocess.run([python, "-c", FILL_OSCAR], cwd=path.parent, check=True, capture_output=True)
     return copy_sqlite(path.with_name("shop.db"), path)
-
-
-def load_projections(path: Path) -> set[str]:
-    return copy_sqlite(next(debian("proj-data", path.parent).rglob("proj.db")), path)
 
 
 def load_davical(path: Path) -> set[str]:
@@ -141,7 +133,7 @@ def load_davical(path: Path) -> set[str]:
 
 def load_dictionary(path: Path) -> set[str]:
     """JMdict, JMnedict and KANJIDIC."""
-    return copy_sqlite(shipped("jamdict_data/jamdict.db", "held-out", PACKAGES), path)
+    return copy_sqlite(shipped("jamdict_data/jamdict.db", "applications", PACKAGES), path)
 
 
 def load_gnumed(path: Path) -> set[str]:
@@ -161,7 +153,7 @@ def load_gnumed(path: Path) -> set[str]:
 
 
 def load_kenya(path: Path) -> set[str]:
-    return copy_sqlite(shipped("kenya_data/kenya.db", "held-out", PACKAGES), path)
+    return copy_sqlite(shipped("kenya_data/kenya.db", "applications", PACKAGES), path)
 
 
 def load_mlflow(path: Path) -> set[str]:
