@@ -49,7 +49,7 @@ class Monitors:
         for watch in self.watches:
             broken = {aspect: name for aspect, name in _ids(watch) if results[name].status in ("fail", "warn")}
             names, first = (visible(watch.table.full_name), visible(watch.table.name)), watch.checks[0]
-            state = MonitorState(watch.id, *names, watch.memory.dumps(), json.dumps(broken), "", int(first.is_by_flag))
+            state = MonitorState(watch.id, *names, watch.packed, json.dumps(broken), "", int(first.is_by_flag))
             self.states.put(state)
             self.news += [News(text, first.owner) for text in watch.news]
             for name in broken.values():

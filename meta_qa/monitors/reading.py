@@ -160,10 +160,11 @@ class Reading:
             yield "schema", schema.finding(watch)
 
     def release(self) -> None:
-        """Let go of the answers and the figures, once they are judged."""
+        """Let go of the answers, the figures and the memory, once they are judged."""
+        self.watch.pack()
         self.found = {}
         with suppress(AttributeError):  # it stopped before it had figures
-            del self.values
+            del self.values, self.labels
 
 
 def _is_spread(count: Count) -> bool:

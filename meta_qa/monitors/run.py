@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import cast
 
 from meta_qa.binding.checks import Check
@@ -48,8 +49,8 @@ def watches(survey: Survey, it: Subject, recall: Callable[[str], Memory] = lambd
         for stem, alike in group_by(sorted(by_settings), lambda key: key[0]).items():
             for position, key in enumerate(alike):
                 name, checks = f"{stem}-{position + 1}" if position else stem, by_settings[key]
-                found.append(Watch(name, described, checks, cast(Monitor, checks[0].rule), it, recall(name), names))
-                found[-1].memory.begin(it.now.toordinal())
+                rule = cast(Monitor, checks[0].rule)
+                found.append(Watch(name, described, checks, rule, it, partial(recall, name), names))
     for each in found:
         each.tables = len(found)
     return found
@@ -66,7 +67,10 @@ def run(
     for batch in (pending[start : start + size] for start in range(0, len(pending), size)):
         sent += _read(batch, warehouse, pool)
         for each in batch:
-            judged.append((each, each.guarded(lambda own: dict(own.findings(samples))) or {}))
+            judged.append((each, found := each.guarded(lambda own: dict(own.findings(samples))) or {}))
+            for aspect in sorted(each.watch.aspects) if not each.fault else ():
+                if isinstance(finding := found[aspect], Finding):
+                    _tell_of_more(each.watch, aspect, finding)
             each.release()
     broken = ((aspect, f) for _, found in judged for aspect, f in found.items() if isinstance(f, Finding) and f.kind)
     together = {cause: len(alike) for cause, alike in group_by(broken, lambda pair: (pair[0], pair[1].kind)).items()}
@@ -75,8 +79,6 @@ def run(
         for check in each.watch.checks:
             aspect = check.rule.aspects[0] if isinstance(check.rule, Monitor) else ""
             results[check.id] = _result(check, aspect, each.fault or found[aspect], each, together, visibility)
-            if not each.fault and isinstance(finding := found[aspect], Finding):
-                _tell_of_more(each.watch, aspect, finding)
     return results, sent
 
 

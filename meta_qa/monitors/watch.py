@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from math import log
 from typing import Any, NamedTuple
 
@@ -70,12 +70,25 @@ class Watch:
     checks: Sequence[Check]
     rule: Monitor
     it: Subject
-    memory: Memory
+    recall: Callable[[], Memory]
     table_names: Collection[str]  # of the catalog, in lower case
     tables: int = 1  # that this scan watches
     time: Field | None = None
     count: Count | None = None
     news: list[str] = field(default_factory=list)
+    packed: str = ""  # its memory, once it has been judged
+
+    @cached_property
+    def memory(self) -> Memory:
+        found = self.recall()
+        found.begin(self.today)
+        return found
+
+    def pack(self) -> None:
+        """Turn its memory back into text. As objects, those of many tables would slow down the garbage collector."""
+        self.packed = self.memory.dumps()
+        self.recall = partial(Memory.loads, self.packed)
+        del self.memory
 
     @property
     def table(self) -> Table:
