@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from meta_qa.errors import MetaQaError
+from meta_qa.garbage import NEW_OBJECTS
 from meta_qa.text.redaction import without_urls
 
 INTERRUPTED = 130
@@ -60,8 +61,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Imports and the catalog make many objects and no garbage, and looking for it takes a fifth of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(NEW_OBJECTS)
     sys.setswitchinterval(0.001)  # or a thread whose query has ended waits 5 ms for its turn to send the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

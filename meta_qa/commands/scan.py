@@ -15,6 +15,7 @@ from meta_qa.config.settings import as_tuple
 from meta_qa.errors import MetaQaError
 from meta_qa.execution.measuring import measure
 from meta_qa.execution.workers import Progress
+from meta_qa.garbage import collected_seldom
 from meta_qa.history.recorder import HistoryOptions, open_recorder, split_options
 from meta_qa.results import Run
 from meta_qa.sources import Source, resolve, resolve_all
@@ -24,6 +25,7 @@ class Flags(SurveyOptions, HistoryOptions):
     """The keyword arguments that a scan shares with other commands."""
 
 
+@collected_seldom()
 def scan(
     source: SourceName | Sequence[SourceName] | Mapping[str, SourceName],
     *,

@@ -1,5 +1,6 @@
 """Selection, annotation files, ids, messages and the design's promises, through the command line and the library."""
 
+import gc
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 import meta_qa as library
 from meta_qa import operators
+from meta_qa.garbage import NEW_OBJECTS
 from meta_qa.language import near_misses
 from tests.warehouses import NOW, meta_qa, scanned
 
@@ -217,6 +219,13 @@ def test_the_library_gives_results_an_exit_code_and_a_dataframe(duck):
         library.scan(duck.source, tables="nope")
     with pytest.raises(TypeError, match="tabel"):
         library.scan(duck.source, tabel="orders")
+
+
+def test_a_scan_puts_the_garbage_collectors_threshold_back(duck):
+    duck.load(SHOP)
+    before, during = gc.get_threshold(), []
+    library.scan(duck.source, progress=lambda *_: during.append(gc.get_threshold()[0]))
+    assert (set(during), gc.get_threshold()) == ({NEW_OBJECTS}, before)
 
 
 def test_the_parser_knows_every_operator_by_name():
