@@ -62,9 +62,13 @@ class Result(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """The result as it stands in a JSON report: fields after `sql` appear only when set."""
-        always = self._fields.index("sql") + 1
-        extras = {name: value for name, value in zip(self._fields[always:], self[always:], strict=True) if value}
-        return dict(zip(self._fields[:always], self, strict=False)) | extras
+        found = dict(zip(self._fields, self[:_ALWAYS], strict=False))
+        if any(extras := self[_ALWAYS:]):
+            found |= {name: value for name, value in zip(self._fields[_ALWAYS:], extras, strict=True) if value}
+        return found
+
+
+_ALWAYS = Result._fields.index("sql") + 1
 
 
 class Point(NamedTuple):

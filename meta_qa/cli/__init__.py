@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -64,12 +66,24 @@ def main() -> None:
     gc.set_threshold(NEW_OBJECTS)
     sys.setswitchinterval(0.001)  # or a thread whose query has ended waits 5 ms for its turn to send the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status: list[int] = []
+    atexit.register(_leave, status)  # so it runs after every handler that the command registers
     try:
         cli(prog_name="meta-qa")
+    except SystemExit as stop:
+        status += [stop.code] if isinstance(stop.code, int) else []
+        raise
     except Exception as error:  # Python's own status for this, 1, would read as a failed check
         if os.environ.get("META_QA_DEBUG"):
             raise
         print(f"meta-qa: unexpected {type(error).__name__}. Set META_QA_DEBUG=1 to see where.", file=sys.stderr)
         sys.exit(2)
-    finally:
-        gc.freeze()  # skip the collection that Python runs as it exits
+
+
+def _leave(status: list[int]) -> None:
+    """End the process before Python frees its objects one by one. If output is left that fails, Python reports it."""
+    with suppress(OSError, ValueError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        if status:
+            os._exit(status[0])

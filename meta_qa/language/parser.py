@@ -19,6 +19,7 @@ from meta_qa.metadata import Annotation, Argument, Call
 MAX_BYTES = 64 * 1024
 _LISTED = frozenset({*SEVERITIES, *SETTINGS, "qa"})
 _NEED_A_VALUE = frozenset({*SEVERITIES, "ignore", *ROW_FILTERS})
+_NO_PARAMETERS = Annotation()
 _OPENERS = tuple(QUOTES + "[{")
 _ANY_SIGN = re.compile(r"[@=\[;:_(]")  # text with none of these holds no parameter, and no near miss of one
 _MARK = re.compile(rf"@({NAME})\s*+=\s*+")
@@ -64,7 +65,7 @@ def read(text: str) -> Annotation:
         return Annotation(text.strip())
     first = _next_mark(text, 0)
     prose = (text[: first.start] if first else text).strip()
-    rest = _parameters_part(text[first.at :]) if first else Annotation()
+    rest = _parameters_part(text[first.at :]) if first else _NO_PARAMETERS
     if mistake := _mistake_in_prose(prose, _is_annotated(rest)):
         return Annotation(prose, mistake=mistake)
     return Annotation(prose, rest.params, rest.checks, rest.spots, rest.mistake)

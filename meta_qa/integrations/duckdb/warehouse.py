@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from threading import local
+from typing import TypeVar
 
 import duckdb
 
@@ -14,6 +16,7 @@ from meta_qa import sql
 from meta_qa.config.outputs import note_glob, replaces_a_file
 from meta_qa.errors import MetaQaError, QueryError, TableError, broken_by_data
 from meta_qa.execution.shortcuts import is_small
+from meta_qa.execution.workers import in_background
 from meta_qa.integrations.connections import Connections, PooledWarehouse
 from meta_qa.integrations.duckdb.catalog import read_catalog, with_fields
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
@@ -24,6 +27,7 @@ from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.sources import Source
 from meta_qa.warehouse import Access, Answer
 
+T = TypeVar("T")
 TINY = 10_000  # rows. Up to about twice as many, optimizing a query takes longer than it saves
 _ABOUT_THE_QUERY = (duckdb.BinderException, duckdb.ParserException, duckdb.NotImplementedException)
 _ABOUT_THE_TABLE = (duckdb.IOException, duckdb.PermissionException, duckdb.InterruptException, duckdb.FatalException)
@@ -54,7 +58,7 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
         if self.may_have_macros and (setup := self._setup or builtins_first(self.fetch)):
             self._setup = setup
             self.connections.close()  # those that are open already would still prefer the macros
-        catalog = read_catalog(self.fetch)
+        catalog = _after_loading_writer(in_background(lambda: read_catalog(self.fetch)))
         # DuckDB gives a small table to one thread anyway, and the others only slow down queries that run side by side.
         if self.is_read_only_file and all(table.type == "table" and is_small(table) for table in catalog.tables):
             self.database.execute("SET threads = 1")
@@ -99,16 +103,21 @@ class DuckDB(PooledWarehouse[duckdb.DuckDBPyConnection]):
         self.database.close()
 
 
+def _after_loading_writer(work: Future[T]) -> T:
+    """The result of DuckDB's work. A wait for it is spent on loading sqlglot's writer, which is slow the first time."""
+    if not work.done():
+        DuckDB.dialect.write(sql.count())
+    return work.result()
+
+
 def _is_tiny(table: Table) -> bool:
     return table.type == "table" and not table.query and table.rows is not None and table.rows <= TINY
 
 
 def connect(source: Source, access: Access) -> DuckDB:
     path = os.path.abspath(source.database)
-    pending = opening(path, access.writable)
-    DuckDB.dialect.write(sql.count())  # loads sqlglot's writer meanwhile
     try:
-        database, has_own_names = pending.result()
+        database, has_own_names = _after_loading_writer(opening(path, access.writable))
         opened = DuckDB(database, f"duckdb:///{path}", access)
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
