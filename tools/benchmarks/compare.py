@@ -1,6 +1,7 @@
 """`meta-qa compare rows` beside Google's Data Validation Tool and reladiff, from one Postgres database to another.
 
     python -m tools.benchmarks.compare [--rows 1000000 10000000] [--tables 200] [--patience 1] [--only meta-qa]
+    python -m tools.benchmarks.compare --only meta-qa --duckdb [--key text] [--other PROGRAM]
 
 Each program runs once, as a user would start it, and must report exactly the rows that were changed. A peer is
 stopped once it is well behind, or holds more memory than a shared machine can spare.
@@ -18,6 +19,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import psycopg
 
 from tools.beds.environments import python_with
@@ -25,12 +27,15 @@ from tools.beds.postgres import Server, postgres
 
 SIDES = ("source", "target")
 SMALL_ROWS = 1000
-PATIENCE = {"reladiff": 3, "DVT": 6}  # times meta-qa's seconds
+PATIENCE = {"reladiff": 3, "DVT": 6, "other": 6}  # times meta-qa's seconds
 LEAST_SECONDS, MOST_BYTES = 60, 6e9
 QUIET = {"NO_GCE_CHECK": "true", "AWS_EC2_METADATA_DISABLED": "true", "DO_NOT_TRACK": "1"}
+KEYS = {"integer": "i::bigint", "text": "md5(i::text)"}
+NUMBER = "extract(epoch FROM created_at - '2020-01-01')::bigint"  # of a row, whatever its key
+TYPES = "SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = %s::regclass"
 TABLE = """
 CREATE TABLE {0} AS
-SELECT i::bigint AS id, i % 50000 AS customer_id, (ARRAY['new', 'paid', 'sent', 'lost'])[1 + i % 4] AS status,
+SELECT {2} AS id, i % 50000 AS customer_id, (ARRAY['new', 'paid', 'sent', 'lost'])[1 + i % 4] AS status,
        'user' || i || '@example.com' AS email, (i % 100000 / 100.0)::numeric(12, 2) AS amount,
        nullif(i % 7, 0) AS items, timestamp '2020-01-01' + i * interval '1 s' AS created_at, i % 3 = 0 AS is_gift
 FROM generate_series(1, {1}) AS i;
@@ -61,11 +66,10 @@ class Lap(NamedTuple):
     finished: bool
 
 
-def meta_qa(server: Server) -> Runner:
+def meta_qa(program: Path, *sources: str) -> Runner:
     def command(tables: list[str]) -> list[str | Path]:
         chosen = ["--table", tables[0] if len(tables) == 1 else "small_*"]
-        program = Path(sys.executable).with_name("meta-qa")
-        return [program, "compare", "rows", *map(server.url, SIDES), *chosen, "--format", "json", "--no-store"]
+        return [program, "compare", "rows", *sources, *chosen, "--format", "json", "--no-store"]
 
     return Runner(command, lambda output: sum(result["failed"] for result in json.loads(output)["results"]))
 
@@ -97,7 +101,7 @@ def dvt(server: Server) -> Runner:
     return Runner(command, lambda output: sum(",fail," in line for line in output.splitlines()))
 
 
-RUNNERS = {"meta-qa": meta_qa, "reladiff": reladiff, "DVT": dvt}
+PEERS = {"reladiff": reladiff, "DVT": dvt}
 
 
 def execute(server: Server, side: str, *statements: str) -> None:
@@ -106,20 +110,38 @@ def execute(server: Server, side: str, *statements: str) -> None:
             connection.execute(statement.encode())
 
 
-def workloads(server: Server, sizes: list[int], small_tables: int) -> Iterator[tuple[str, list[str], int]]:
+def copy_target(server: Server, tables: list[str], path: Path) -> None:
+    """Make a DuckDB file with the target's tables."""
+    path.unlink(missing_ok=True)
+    with psycopg.connect(server.url("target")) as target, duckdb.connect(path) as copy:
+        for table in tables:
+            with (
+                path.with_suffix(".csv").open("wb") as file,
+                target.cursor().copy(f"COPY {table} TO STDOUT CSV".encode()) as rows,
+            ):
+                file.writelines(rows)
+            columns = ", ".join(each for (each,) in target.execute(f"{TYPES} AND attnum > 0 ORDER BY attnum", [table]))
+            copy.execute(f"CREATE TABLE {table} ({columns}); COPY {table} FROM '{file.name}' (HEADER false)")
+
+
+def workloads(server: Server, sizes: list[int], small_tables: int, key: str) -> Iterator[tuple[str, list[str], int]]:
     """Each one's name, tables and changed rows, once the databases hold it."""
     for rows in sizes:
         for side in SIDES:
-            execute(server, side, "DROP TABLE IF EXISTS orders", TABLE.format("orders", rows), "VACUUM ANALYZE orders")
+            execute(
+                server, side, "DROP TABLE IF EXISTS orders", TABLE.format("orders", rows, key), "VACUUM ANALYZE orders"
+            )
         for changed in (0, 100, rows // 10):
             if changed:  # evenly spread, and each lot holds the one before
-                change = f"UPDATE orders SET amount = amount + 1 WHERE id % {rows // changed} = 0"
+                change = f"UPDATE orders SET amount = amount + 1 WHERE {NUMBER} % {rows // changed} = 0"
                 execute(server, "target", change, "VACUUM ANALYZE orders")
             yield f"{rows:,} rows, {changed:,} changed", ["orders"], changed
     if tables := [f"small_{number}" for number in range(small_tables)]:
         for side in SIDES:
-            execute(server, side, *(TABLE.format(table, SMALL_ROWS) for table in tables), "VACUUM ANALYZE")
-        execute(server, "target", *(f"UPDATE {table} SET amount = amount + 1 WHERE id = 7" for table in tables[::10]))
+            execute(server, side, *(TABLE.format(table, SMALL_ROWS, key) for table in tables), "VACUUM ANALYZE")
+        execute(
+            server, "target", *(f"UPDATE {table} SET amount = amount + 1 WHERE {NUMBER} = 7" for table in tables[::10])
+        )
         yield f"{len(tables)} tables of {SMALL_ROWS:,} rows, {len(tables[::10])} changed", tables, len(tables[::10])
 
 
@@ -160,14 +182,23 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000, 10_000_000])
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--patience", type=float, default=1, help="Wait this many times as long for a peer.")
-    parser.add_argument("--only", nargs="*", choices=RUNNERS, default=list(RUNNERS))
+    parser.add_argument("--only", nargs="*", choices=["meta-qa", *PEERS], default=list(PEERS))
+    parser.add_argument("--key", choices=KEYS, default="integer")
+    parser.add_argument("--duckdb", action="store_true", help="meta-qa's target is a copy in a DuckDB file.")
+    parser.add_argument("--other", type=Path, help="Also time this meta-qa program, such as an earlier release's.")
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, postgres(shared_buffers="512MB", autovacuum="off") as server:
         os.environ.update(QUIET, PSO_DV_CONN_HOME=folder)
         execute(server, "postgres", *(f"CREATE DATABASE {side}" for side in SIDES))
-        runners = {name: make(server) for name, make in RUNNERS.items() if name in ("meta-qa", *flags.only)}
+        file = Path(folder, "target.duckdb")
+        sources = server.url("source"), str(file) if flags.duckdb else server.url("target")
+        programs = {"meta-qa": Path(sys.executable).with_name("meta-qa"), "other": flags.other}
+        runners = {name: meta_qa(program, *sources) for name, program in programs.items() if program}
+        runners |= {name: make(server) for name, make in PEERS.items() if name in flags.only}
         print("| workload | program | seconds | ratio | CPU seconds | peak MB |\n|---|---|--:|--:|--:|--:|")
-        for workload, tables, changed in workloads(server, flags.rows, flags.tables):
+        for workload, tables, changed in workloads(server, flags.rows, flags.tables, KEYS[flags.key]):
+            if flags.duckdb:
+                copy_target(server, tables, file)
             ours = None
             for name, runner in runners.items():
                 limit = flags.patience * max(LEAST_SECONDS, PATIENCE[name] * ours.seconds) if ours else 3600
