@@ -1,4 +1,4 @@
-"""Pairs the columns of two tables, and chooses how to read each so that equal values look alike."""
+"""Pairs the columns of two tables, and chooses how to read each so that equal values have the same text."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ class Buckets(NamedTuple):
 
 
 class RowQueries:
-    """Builds one side's queries. For a table with no key (a bag), `keys` holds every value that SQL can compare."""
+    """Builds one side's queries. For a table with no key, `keys` holds every value that SQL can compare."""
 
     def __init__(
         self,

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 MAX_LENGTH = 16_384
 MAX_DEPTH = 64
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\\": "\\", '"': '"', "'": "'"}
-_MEANT = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||", "\u201c": '"', "\u2018": "'"}
+_INTENDED = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||", "\u201c": '"', "\u2018": "'"}
 
 
 class AssertNode(NamedTuple):
+    """A value in an assert, or an operator with its operands."""
+
     kind: str  # NUMBER, STRING, TRUE, FALSE, NAME, or the operator
     spot: Spot
     parts: tuple[AssertNode, ...] = ()
@@ -59,7 +61,7 @@ def parse(text: str) -> Assert:
     found = text[start:end]
     if found in ("'", '"'):
         raise Mistake(f"the quote {found} is never closed.", Spot(text, start, end))
-    advice = f" Write {_MEANT[found.lower()]}" if found.lower() in _MEANT else ""
+    advice = f" Write {_INTENDED[found.lower()]}" if found.lower() in _INTENDED else ""
     raise Mistake(f'unexpected "{found[:40]}".{advice}', Spot(text, start, end))
 
 

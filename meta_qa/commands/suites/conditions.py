@@ -38,9 +38,11 @@ class Operand(NamedTuple):
 
 @dataclass(frozen=True)
 class AssertTranslator:
+    """Writes the SQL for an assert's nodes, and converts each operand to the kind that its operator needs."""
+
     columns: Mapping[str, ScratchColumn]  # by their names as the assert writes them
     scratch: ScratchDatabase
-    exact: bool = True  # or fractions, and all arithmetic, are in doubles
+    exact: bool = True  # if false, fractions and all arithmetic are in doubles
 
     def condition(self, node: AssertNode) -> Tree:
         return self._as("boolean", self._value(node)).sql

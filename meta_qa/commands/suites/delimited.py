@@ -43,7 +43,7 @@ def read(
     footer = {"skip_footer": options.pop("skip_footer")} if "skip_footer" in options else {}
     settings = read_settings(footer, "its metadata")._replace(delimiter=delimiter)
     path = _file(value, delimiter or ",", parameters, folder)
-    has_unknown_end = path is not None and settings.skip_footer != 0  # no program added a footer to inline data
+    may_have_footer = path is not None and settings.skip_footer != 0  # inline data is taken as it is
     if path is None:
         path = scratch.folder / f"{raw}_inline.csv"
         path.write_text(_inline(value, delimiter or ",;|\t", parameters), encoding="utf-8")
@@ -51,7 +51,7 @@ def read(
         shelf = Shelf(cursor, raw, scratch.folder)
         try:
             cells = read_csv(shelf, path, settings)
-            if has_unknown_end:
+            if may_have_footer:
                 _check_footer(shelf, Columns(shelf, cells, settings))
         except MetaQaError as error:
             raise MetaQaError(
