@@ -106,6 +106,8 @@ def _late_days(watch: Watch, volume: DailyVolume, days: Sequence[int]) -> Findin
         return None
     watch.memory.incidents["arrival"]["silent_since"] = newest
     message = f"no row has come since those {watch.on(newest).replace('on', 'of', 1)}, and {habit}"
+    if watch.memory.nights == 1 and watch.today - newest < WEEK:
+        message += ". If its rows always come this late, the next scan that finds them learns that"
     query = watch.daily_query({"row_count": sql.count()}, days[max(len(days) - 2 * WEEK, 0)], watch.today)
     return Finding(False, message, value=watch.today - newest, sql=query, kind="late")
 
@@ -144,14 +146,18 @@ def _late_hours(watch: Watch, by_day: Mapping[int, Sequence[int]]) -> Finding | 
     if end - start < 2 / watch.rule.sensitivity or end - start > 24 * WEEK:
         return None
 
-    def hours_then(days_ago: int) -> list[int]:
+    def hours_then(days_ago: int, start: int = start, end: int = end) -> list[int]:
         """The rows of each of those hours that had any."""
         hours = active[bisect_left(active, start - 24 * days_ago) : bisect_left(active, end - 24 * days_ago)]
         return [by_day[hour // 24][hour % 24] for hour in hours]
 
     known = [ago for ago in range(1, KEPT_DAYS) if start - 24 * ago >= active[0] and end - 24 * ago <= start]
-    weeks, daily = [hours_then(ago) for ago in known if ago % WEEK == 0], sorted(sum(hours_then(ago)) for ago in known)
-    weekly, caution = [*map(sum, weeks)], watch.caution()
+    known = [ago for ago in known if hours_then(ago, start - 24, start)]  # a day amid a rest shows nothing
+    daily, caution = sorted(sum(hours_then(ago)) for ago in known), watch.caution()
+    weeks = [hours_then(ago) for ago in known if ago % WEEK == 0]
+    if len(weeks) == 1 and len(known) >= WEEK:  # one week is too few, but all days together will do
+        weeks = [*map(hours_then, known)]
+    weekly = [*map(sum, weeks)]
     if len(weeks) < 2 or not all(weeks):
         return None
     # Many rows in few hours may be one large order, which is no habit unless such a batch comes every day.

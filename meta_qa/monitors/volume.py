@@ -124,7 +124,7 @@ class DailyVolume:
         if start is None or start - WEEK < memory.first:
             return {}
         before = values[: start - memory.first]
-        weeks = sorted(sum(before[end - WEEK : end]) for end in range(len(before), WEEK - 1, -WEEK)[:12])
+        weeks = sorted(median(before[end - WEEK : end]) for end in range(len(before), WEEK - 1, -WEEK)[:12])
         if weeks[len(weeks) // 8] < STEADY * weeks[-1]:
             return {}
         usual = {(start + at) % WEEK: median(before[at - WEEK :: -WEEK][:3]) for at in range(WEEK)}

@@ -20,11 +20,12 @@ LAST = "{time} >= DATE '{day}'"
 HALF = "hash(rowid) % 2 = 0"
 USUAL_LABEL = "(SELECT mode({label}) FROM {table})"
 USUAL_NUMBER = "(SELECT quantile_disc({number}, 0.5) FROM {table})"
+PAST_DAY = "(SELECT max({time}::DATE) FROM {table} WHERE {time} < DATE '{day}' - 5)"
 DAILY = {
     "load missed": ("volume", f"DELETE FROM {{table}} WHERE {LAST}"),
     "load partial": ("volume", f"DELETE FROM {{table}} WHERE {LAST} AND hash(rowid) % 5 < 3"),
     "load doubled": ("volume", f"INSERT INTO {{table}} FROM {{table}} WHERE {LAST}"),
-    "past day lost": ("volume", "DELETE FROM {table} WHERE {time}::DATE = DATE '{day}' - 6"),
+    "past day lost": ("volume", f"DELETE FROM {{table}} WHERE {{time}}::DATE = {PAST_DAY}"),
     "history deleted": ("volume", "DELETE FROM {table} WHERE {time} < DATE '{day}' - 4"),
     "late": ("arrival", "DELETE FROM {table} WHERE {time} >= DATE '{day}' + INTERVAL 6 HOUR"),
     "times in 1970": ("arrival", f"UPDATE {{table}} SET {{time}} = '1970-01-01' WHERE {LAST} AND hash(rowid) % 5 = 0"),

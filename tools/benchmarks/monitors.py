@@ -19,7 +19,7 @@ import duckdb
 
 import meta_qa
 from meta_qa.results import Result
-from tools.benchmarks import public_rows
+from tools.benchmarks import monitor_chance, public_rows
 from tools.benchmarks.monitor_incidents import Target, incidents
 from tools.benchmarks.public_databases import load_flights, load_sakila
 
@@ -92,6 +92,13 @@ REPLAYS = {
     "flights-autumn": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 9, 15), 60, FLIGHTS),
     "tuning": mixed(TUNING),
     "held-out": mixed(HELD_OUT),
+    "chance": Replay(
+        lambda path, _: monitor_chance.load(path),
+        "",
+        monitor_chance.FIRST_NIGHT,
+        monitor_chance.NIGHTS,
+        [Target(name, "created_at") for name in monitor_chance.TABLES],
+    ),
 }
 
 
@@ -100,17 +107,24 @@ def alarms(folder: Path, store: str, night: date) -> list[Result]:
     return [result for result in run.results if result.status not in ("pass", "empty")]
 
 
-def load_night(folder: Path, target: Target, night: date, incident: str = "") -> None:
-    rows = f"WHERE {target.time} < DATE '{night}'" if target.time else ""
+def load_night(folder: Path, targets: list[Target], night: date, incident: str = "") -> None:
     with duckdb.connect(folder / "night.duckdb") as database:
-        database.execute(f"ATTACH '{folder / 'all.duckdb'}' AS source (READ_ONLY)")
-        database.execute(f"CREATE OR REPLACE TABLE {target.table} AS FROM source.{target.table} {rows}; {incident}")
+        database.execute(f"ATTACH '{folder / 'all.duckdb'}' AS source (READ_ONLY); BEGIN")
+        for target in targets:
+            rows = f"WHERE {target.time} < DATE '{night}'" if target.time else ""
+            database.execute(f"CREATE OR REPLACE TABLE {target.table} AS FROM source.{target.table} {rows}")
+        database.execute(f"COMMIT; {incident}")
 
 
 def has_rows(folder: Path, target: Target, night: date) -> bool:
     rows = f"WHERE {target.time}::DATE = DATE '{night}' - 1" if target.time else ""
     with duckdb.connect(folder / "night.duckdb") as database:
         return bool(database.sql(f"SELECT 1 FROM {target.table} {rows} LIMIT 1").fetchall())
+
+
+def checksum(folder: Path, target: Target) -> object:
+    with duckdb.connect(folder / "night.duckdb") as database:
+        return database.sql(f"SELECT sum(hash(own)) FROM {target.table} AS own").fetchall()
 
 
 def replay(name: str, sakila: Path, every: int, folder: Path) -> None:
@@ -122,21 +136,23 @@ def replay(name: str, sakila: Path, every: int, folder: Path) -> None:
     noisy, staged, missed = 0, Counter[str](), Counter[str]()
     for number in range(chosen.nights):
         night = chosen.first_night + timedelta(number)
-        for target in chosen.targets:
-            load_night(folder, target, night)
+        load_night(folder, chosen.targets, night)
         for target in chosen.targets if number % every == every // 2 else ():
             if not has_rows(folder, target, night):  # an idle day cannot be spoilt
                 continue
+            sound = checksum(folder, target)
             for incident, (aspect, statement) in incidents(target, night - timedelta(1)).items():
                 shutil.copy(folder / "history.db", folder / "trial.db")
-                load_night(folder, target, night, statement)
+                load_night(folder, [target], night, statement)
+                if aspect != "schema" and checksum(folder, target) == sound:  # it found no row to spoil
+                    continue
                 found = alarms(folder, "trial.db", night)
                 staged[incident] += 1
                 warned = {(each.table, each.expression) for each in found if each.status == "warn"}
                 if (f"main.{target.table}", f"monitor({aspect})") not in warned:
                     missed[incident] += 1
                     print(f"  missed on {night}: {incident} in {target.table}")
-            load_night(folder, target, night)
+            load_night(folder, [target], night)
         found = alarms(folder, "history.db", night)
         noisy += bool(found)
         for each in found:
