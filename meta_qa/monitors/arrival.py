@@ -152,7 +152,7 @@ def _late_hours(watch: Watch, by_day: Mapping[int, Sequence[int]]) -> Finding | 
         return [by_day[hour // 24][hour % 24] for hour in hours]
 
     known = [ago for ago in range(1, KEPT_DAYS) if start - 24 * ago >= active[0] and end - 24 * ago <= start]
-    known = [ago for ago in known if hours_then(ago, start - 24, start)]  # a day amid a rest shows nothing
+    known = [ago for ago in known if hours_then(ago, newest // 24 * 24, start)]  # a day of rest shows nothing
     daily, caution = sorted(sum(hours_then(ago)) for ago in known), watch.caution()
     weeks = [hours_then(ago) for ago in known if ago % WEEK == 0]
     if len(weeks) == 1 and len(known) >= WEEK:  # one week is too few, but all days together will do

@@ -78,7 +78,7 @@ HELD_OUT = {
 
 def mixed(years: dict[Target, int]) -> Replay:
     moves = (
-        f"UPDATE {each.table} SET created_at = created_at + INTERVAL {round((2017 - year) * 365.25 / 7)} WEEK"
+        f"UPDATE {each.table} SET created_at = created_at + to_weeks({round((2017 - year) * 365.25 / 7)})"
         for each, year in years.items()
     )
     tables = [each.table for each in years]
