@@ -32,10 +32,10 @@ one_check = options.together(
 
 def _diff_text(outcome: Outcome, verdicts: bool = False) -> str:
     """The changes as a diff, which leaves out each description's @qa unless `verdicts` is set."""
-    from meta_qa.language.published import plain
+    from meta_qa.language.published import without_verdict
     from meta_qa.reports.changes import render
 
-    return render(outcome.changes, str if verdicts else plain)
+    return render(outcome.changes, str if verdicts else without_verdict)
 
 
 def print_outcome(outcome: Outcome, dry_run: bool, changes: bool = False, verdicts: bool = False) -> None:

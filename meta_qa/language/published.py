@@ -26,7 +26,7 @@ class Published(NamedTuple):
         return self.status + f" since {self.since}" * bool(self.since) + f": {self.broken}" * bool(self.broken)
 
 
-def plain(text: str) -> str:
+def without_verdict(text: str) -> str:
     """The description as people wrote it. A @qa with checks typed into it stays, so that its error is seen."""
     if "@qa" not in text.lower() or any(map(_holds_checks, parameters(text))):
         return text
@@ -50,21 +50,21 @@ def verdict_in(text: str) -> Published | None:
 
 def has_typed_verdict(text: str) -> bool:
     """Whether a person wrote in its @qa, as happens to words that are typed at the very end of a description."""
-    return plain(text) != text and verdict_in(text) is None
+    return without_verdict(text) != text and verdict_in(text) is None
 
 
 def with_verdict(text: str, verdict: Published | None, fits: Callable[[str], bool]) -> str:
     """The description with as much of the verdict as fits, which may be none of it."""
-    text = plain(text)
+    text = without_verdict(text)
     for form in (verdict, verdict._replace(broken=""), Published(verdict.status)) if verdict else ():
-        if fits(longer := f"{text}{';' * bool(text)}@qa={form}") and plain(longer) == text:
+        if fits(longer := f"{text}{';' * bool(text)}@qa={form}") and without_verdict(longer) == text:
             return longer
     return text
 
 
 def rewritten(old: str, new: str, fits: Callable[[str], bool]) -> str:
     """The new description, with the old one's verdict if that is still true of it."""
-    if plain(old) == new:
+    if without_verdict(old) == new:
         return old
     if (verdict := verdict_in(old)) is None:
         return new

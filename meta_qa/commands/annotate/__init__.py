@@ -25,7 +25,7 @@ from meta_qa.integrations.writers import opened
 from meta_qa.language import annotation_files
 from meta_qa.language.annotation_files import Entry
 from meta_qa.language.parser import parse, read
-from meta_qa.language.published import has_typed_verdict, plain, rewritten
+from meta_qa.language.published import has_typed_verdict, rewritten, without_verdict
 from meta_qa.language.unparser import call_text, with_check, without_check
 from meta_qa.metadata import Call, Catalog
 from meta_qa.sources import resolve
@@ -54,7 +54,9 @@ def pull(
         catalog = warehouse.catalog()
         selected = selected_with_schemas(selection_of({"tables": tables, "exclude": exclude}), catalog, warehouse.name)
     selected = [each for each in selected if not each.is_schema or each.description.lower() != BUILT_IN_COMMENT]
-    texts = ((place, text) for table in selected for place in places(table) if (text := plain(place.description)))
+    texts = (
+        (place, text) for table in selected for place in places(table) if (text := without_verdict(place.description))
+    )
     entries = backup_files.entries_for(texts)
     for name, entry in old.items():
         if entry.is_schema or (is_glob(name) and not _is_table(name, catalog)):
@@ -93,7 +95,11 @@ def diff(
     restoring = backup_files.read_seal(file, dict(entries)) is not None
     with connect(source, Access(timeout)) as warehouse:
         texts, unplaced, gaps = texts_to_write(entries, warehouse, warehouse.catalog(), selection, restoring)
-    changes = [Change(place, plain(text)) for place, text in texts.items() if plain(text) != plain(place.description)]
+    changes = [
+        Change(place, without_verdict(text))
+        for place, text in texts.items()
+        if without_verdict(text) != without_verdict(place.description)
+    ]
     return Outcome(changes, skipped=gaps, failed=[each.reason for each in unplaced])
 
 
@@ -174,7 +180,7 @@ def _edit(source: SourceName, target: str, edit: Callable[[str], str], dry_run: 
 
         def edited(stored: str) -> str:
             is_typed = has_typed_verdict(stored)
-            text = edit(stored if is_typed else plain(stored))
+            text = edit(stored if is_typed else without_verdict(stored))
             if reason := writer.refusal(place) or why_unstorable(writer, place, text):
                 raise MetaQaError(reason)
             return text if is_typed else rewritten(stored, text, length_test(writer, place))
@@ -194,7 +200,7 @@ def _edit(source: SourceName, target: str, edit: Callable[[str], str], dry_run: 
 
 def _pushed(writer: Writer, place: Place, text: str, exactly: bool, stored: str) -> str:
     """The text that a push stores. It raises if anything but the verdict has changed since the catalog was read."""
-    if plain(stored) != plain(place.description):
+    if without_verdict(stored) != without_verdict(place.description):
         raise MetaQaError(EDITED_MEANWHILE)
     return text if exactly else rewritten(stored, text, length_test(writer, place))
 

@@ -22,7 +22,7 @@ from meta_qa.history.changes import HAS_CHECKS, HAS_ROWS
 from meta_qa.history.combined_runs import part_of
 from meta_qa.integrations.writers import opened, writer_for
 from meta_qa.language.parser import read
-from meta_qa.language.published import Published, has_typed_verdict, plain, verdict_in, with_verdict
+from meta_qa.language.published import Published, has_typed_verdict, verdict_in, with_verdict, without_verdict
 from meta_qa.metadata import Table
 from meta_qa.results import BROKEN, WORST_FIRST, Result, Run
 from meta_qa.sources import resolve
@@ -173,7 +173,7 @@ class _Publisher:
             return
         redo = partial(self._published, place, verdict)
         after = redo(stored)
-        if verdict and after == plain(stored):
+        if verdict and after == without_verdict(stored):
             self.outcome.skipped.append(f"{place}: its description leaves no room for the verdict, {verdict.status}.")
         if after != stored:
             self.outcome.changes.append(Change(place, after, redo))

@@ -13,7 +13,7 @@ from meta_qa.commands.surveying import binding_options
 from meta_qa.errors import Mistake
 from meta_qa.language.annotation_files import Entry
 from meta_qa.language.parser import parameters, parse, read
-from meta_qa.language.published import plain
+from meta_qa.language.published import without_verdict
 from meta_qa.language.unparser import with_check, with_param
 from meta_qa.metadata import Catalog, Table
 from meta_qa.text.wording import place_name
@@ -55,7 +55,8 @@ def texts_to_write(
             found.gaps.extend(f"{name}: query {each}: a query is never put in the catalog." for each in entry.queries)
         for column in own.named | own.globbed:
             place = Place(table, None if column is None else table.column(column))
-            stored, named = place.description if restoring else plain(place.description), own.named.get(column, [])
+            stored = place.description if restoring else without_verdict(place.description)
+            named = own.named.get(column, [])
             try:
                 if len(set(named)) > 1:
                     raise Mistake("the file describes it twice, under two spellings. Keep one.")
@@ -69,7 +70,7 @@ def texts_to_write(
 
 
 def _wanted(named: Sequence[str], globbed: Sequence[str], stored: str) -> str:
-    text = plain(_with_prose(named[0], stored)) if named else stored
+    text = without_verdict(_with_prose(named[0], stored)) if named else stored
     for convention in reversed(globbed):
         text = _with_defaults(text, convention)
     return marking_removal(text, stored)
@@ -79,7 +80,7 @@ def _with_defaults(text: str, convention: str) -> str:
     """The text as it was typed, with a glob's checks, and with the glob's prose and parameters where it has none."""
     own, default = read(text), parse(convention)
     if not text:
-        return plain(convention)
+        return without_verdict(convention)
     if default.prose and not own.prose:
         text = _with_prose(text, default.prose)
     for name, value in default.params.items():

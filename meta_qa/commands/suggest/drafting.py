@@ -16,7 +16,7 @@ from meta_qa.errors import Mistake
 from meta_qa.language import annotation_files
 from meta_qa.language.annotation_files import Entry
 from meta_qa.language.parser import read
-from meta_qa.language.published import plain
+from meta_qa.language.published import without_verdict
 from meta_qa.language.unparser import annotation_text, call_text, with_check, with_param
 from meta_qa.metadata import Annotation, Argument, Call, Catalog, Table
 from meta_qa.reports.text import one_line
@@ -107,7 +107,10 @@ def given_texts(entries: Sequence[tuple[str, Entry]], catalog: Catalog, draft: S
 
 def descriptions(table: Table, over: Texts) -> Texts:
     stored: Texts = {None: table.description, **{column.name: column.description for column in table.columns}}
-    merged = {name: _merged(plain(stored.get(name, "")), plain(over.get(name, ""))) for name in stored | over}
+    merged = {
+        name: _merged(without_verdict(stored.get(name, "")), without_verdict(over.get(name, "")))
+        for name in stored | over
+    }
     return {name: text for name, text in merged.items() if text}
 
 

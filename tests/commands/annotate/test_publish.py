@@ -11,7 +11,7 @@ from meta_qa.commands import annotate
 from meta_qa.commands.annotate.publish import publish, unpublish
 from meta_qa.commands.scan import scan
 from meta_qa.language.parser import read
-from meta_qa.language.published import Published, plain, verdict_in, with_verdict
+from meta_qa.language.published import Published, verdict_in, with_verdict, without_verdict
 from meta_qa.results import Result
 from tests.descriptions import backups, file_of, stored, tables_of
 from tests.language.test_unparser import PIECES
@@ -178,6 +178,6 @@ def test_fuzz_a_verdict_changes_nothing_of_how_any_text_is_read(text):
     verdict = Published("fail", "2027-01-01", "not_null, satisfies #2 (warn)")
     published = with_verdict(text, verdict, lambda _: True)
     was, now = read(text), read(published)
-    assert (plain(published), verdict_in(published)) == (text, verdict)
+    assert (without_verdict(published), verdict_in(published)) == (text, verdict)
     assert replace(now, params={name: value for name, value in now.params.items() if name != "qa"}) == was
     assert str(now.mistake) == str(was.mistake)
