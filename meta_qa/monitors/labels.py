@@ -179,9 +179,10 @@ class LabelWatch:
                 usual[label] = usual.get(label, 0) + count
         total = sum(totals.values())
         must_have = [each for each in past if (day - each) % WEEK == 0][-1:]
+        has_weekday = bool(must_have) or len(past) < WEEK  # or else odd days have hidden what this weekday is like
         must_have += [*past][-1:] if words_in(field.name) & STAGES else []
         alike = [each for each in past if _is_weekend(each) == _is_weekend(day)]
-        for label, count in usual.items():
+        for label, count in usual.items() if has_weekday else ():
             if seen.get(label, 0) <= 0.1 * rows * count / total >= 0.1 * FEWEST_EXPECTED * caution:
                 share_on = {each: labels.get(label, 0) / totals[each] for each, labels in past.items()}
                 shares = sorted(share_on[each] for each in (alike if len(alike) >= 2 * FEWEST_DAYS else past))

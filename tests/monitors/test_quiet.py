@@ -63,3 +63,11 @@ def test_the_more_tables_are_watched_the_further_out_chance_must_be(duck):
     assert is_odd()
     duck.run(";".join(f"CREATE TABLE qa.t{number} (n INT)" for number in range(60)))
     assert not is_odd()
+
+
+def test_a_label_is_not_missed_on_a_weekday_of_which_no_sound_day_is_known(shop):
+    for number in range(30, 45):
+        shop.load(number)
+    shop.run("UPDATE qa.orders SET country = 'Gondor' WHERE country = 'Mordor' AND id // 1000 % 7 = 2")
+    shop.run("UPDATE qa.orders SET country = 'Oz' || id // 1000 WHERE id // 1000 IN (30, 37) AND id % 4 = 0")
+    assert ["labels" in shop.night(number) for number in (30, 31, 38, 44, 45)] == [False, True, True, False, False]
