@@ -14,6 +14,7 @@ from pyhive import hive
 from tools.beds.environments import free_port, python_with, wait_until
 
 PYSPARK = "pyspark==4.3.0"
+JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 SETTINGS = {
     # In HTTP mode the server ignores its bind host, and listens on every interface.
     "spark.hadoop.hive.server2.transport.mode": "binary",
@@ -45,10 +46,10 @@ def spark_server(overrides: Mapping[str, str] = {}) -> Iterator[int]:
             "spark.hadoop.hive.server2.thrift.port": port,
             "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
             "spark.hadoop.hive.exec.scratchdir": f"{folder}/scratch",
-            "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={folder} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+            "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={folder} {JAVA_OPTIONS}",
         }
         command = [
-            *(home / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "1g"),
+            *(home / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "3g"),
             *(
                 part
                 for name, value in (SETTINGS | own | dict(overrides)).items()

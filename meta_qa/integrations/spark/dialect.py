@@ -32,7 +32,6 @@ class SparkDialect(Dialect):
     double_type = "DOUBLE"
     timestamp_type = "TIMESTAMP_NTZ"
     zoned_type = "TIMESTAMP_LTZ"
-    union_batch = 20
     has_ancient_times = True
 
     def write(self, tree: Tree, *, pretty: bool = False) -> Sql:
