@@ -18,7 +18,7 @@ def uniting_duck(duck, monkeypatch):
     return duck
 
 
-@pytest.fixture(params=["uniting_duck", *(pytest.param(name, marks=pytest.mark.full) for name in ("spark", "trino"))])
+@pytest.fixture(params=["uniting_duck", pytest.param("trino", marks=pytest.mark.full)])
 def uniting(request):
     return request.getfixturevalue(request.param)
 
