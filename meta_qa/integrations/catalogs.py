@@ -86,7 +86,7 @@ def with_ungranted_columns(catalog: Catalog, partial: Collection[Table]) -> Cata
     unread = {
         (table.schema, table.name): "some of its columns are not granted. Grant SELECT on the table."
         for table in partial
-        if not any(read(each.description).checks for each in (table, *table.columns))
+        if not any(read(text).checks for text in (table.description, *(each.description for each in table.columns)))
     }
     return replace(
         catalog, tables=tuple(marked.get(each, each) for each in catalog.tables), unread={**catalog.unread, **unread}
