@@ -26,10 +26,12 @@ from meta_qa.text.times import FIRST, shifted
 
 Rows: TypeAlias = Mapping[tuple[Any, ...], Sequence[Any]]  # the values of each group
 Labels: TypeAlias = dict[int, dict[Any, int]]  # by day, the rows that have each label
+EPOCH = date(1970, 1, 1).toordinal()
+STRAY_NUMBERS = range(10**7, 10**7 + 3)  # stand for the kinds in `strays`, and are the number of no day
 
 
 @dataclass(frozen=True)
-class Summary(Measure):
+class Aggregates(Measure):
     """Many aggregates for each group, from one pass. They are one measure, as a monitor needs all of them or none."""
 
     items: tuple[Sql, ...]
@@ -48,6 +50,31 @@ class Summary(Measure):
     def select(self, need: Need, dialect: Dialect) -> exp.Select:
         select = need.rows(self.items, dialect)
         return grouped(select, need, dialect) if self.by else select
+
+    def of_group(self, values: Sequence[Any]) -> Any:
+        return values
+
+
+@dataclass(frozen=True)
+class RowsBy(Measure):
+    """The rows for each value of one number. That is about twice as fast as several counts for each day."""
+
+    number: Sql
+
+    def identity(self) -> tuple[object, ...]:
+        return "rows by", UNSTATED
+
+    def groups(self) -> Grouping:
+        return Grouping((GroupKey(),), MAX_GROUPS)
+
+    def is_aggregate(self) -> bool:
+        return False
+
+    def select(self, need: Need, dialect: Dialect) -> exp.Select:
+        rows = need.rows([sql.named(self.number, "qa_number")], dialect)
+        select = sql.select_from([sql.own_column("qa_number"), sql.count()], rows)
+        select.set("group", exp.Group(expressions=[sql.own_column("qa_number")]))
+        return select
 
     def of_group(self, values: Sequence[Any]) -> Any:
         return values
@@ -123,7 +150,7 @@ def day_sql(time: Field, dialect: Dialect) -> Sql:
 def summary(watch: Watch, items: Sequence[Sql], first: int, last: int) -> Need:
     """The aggregates for each of these days, or for a whole table that has no time column. One day is not grouped."""
     by = (BySql(day_sql(watch.time, watch.it.dialect)),) if watch.time and first < last else ()
-    return need_of(watch, Summary(tuple(items), by), watch.between(first, last))
+    return need_of(watch, Aggregates(tuple(items), by), watch.between(first, last))
 
 
 def by_day(rows: Rows, last: int) -> dict[int, Sequence[Any]]:
@@ -141,33 +168,31 @@ def strays(it: Subject, time: Field) -> dict[str, Tree]:
     return {"ancient": ancient, "future": future, "undated": sql.is_null(it.dialect.value(time))}
 
 
-def _recount(time: Field, it: Subject, start: int) -> list[Sql]:
-    """The day by which rows are grouped, and then the counts."""
+def _day_or_stray(time: Field, it: Subject, start: int) -> list[Sql]:
+    """The number of a row's day from `start` on, or else that of its kind of stray time. It is NULL for older rows."""
     dialect, conditions = it.dialect, days_between(it, time, start, it.now.toordinal() + 1)
-    day = sql.only_if(sql.all_of(each.sql for each in conditions), day_sql(time, dialect))
-    counts = (dialect.count_if(each, None) for each in strays(it, time).values())
-    return [*map(dialect.write, (day, sql.count(), *counts))]
+    day = (sql.all_of(each.sql for each in conditions), dialect.day_number(day_sql(time, dialect)))
+    kinds = zip(strays(it, time).values(), map(sql.integer, STRAY_NUMBERS), strict=True)
+    return [dialect.write(sql.choice(day, *kinds))]
 
 
 def recount(watch: Watch, time: Field | None, start: int, *, is_whole: bool = True) -> Need:
-    """The rows of each day from `start` on, and if `is_whole` all others as one group."""
+    """The rows of each day from `start` on, and if `is_whole` the older and the stray ones."""
     if time is None:
-        return need_of(watch, Summary((watch.it.dialect.write(sql.count()),), ()))
+        return need_of(watch, Aggregates((watch.it.dialect.write(sql.count()),), ()))
     conditions = () if is_whole else days_between(watch.it, time, start, watch.today + 1)
     if is_whole and watch.table.needs_partition_filter:
         conditions = (since(watch.it, time, FIRST, or_null=True),)
-    day, *items = written(_recount, time, watch.it.dialect, watch.it, start)
-    return need_of(watch, Summary(tuple(items), (BySql(day),)), conditions)
+    return need_of(watch, RowsBy(*written(_day_or_stray, time, watch.it.dialect, watch.it, start)), conditions)
 
 
 def count_of(rows: Rows, start: int, *, is_whole: bool = True) -> Count:
     if () in rows:
         return Count({}, start, int(rows[()][0]))
-    days = {day_of(label): int(values[0]) for (label,), values in rows.items() if label is not None}
-    others, *stray = map(int, rows.get((None,), (0, 0, 0, 0)))
-    if not is_whole:
-        return Count(days, start, None)
-    return Count(days, start, sum(days.values()) + others, max(others - sum(stray), 0), *stray)
+    counts = {number if number is None else int(number): int(values[0]) for (number,), values in rows.items()}
+    total, older, stray = sum(counts.values()), counts.pop(None, 0), [counts.pop(each, 0) for each in STRAY_NUMBERS]
+    days = {EPOCH + number: count for number, count in counts.items() if number is not None}
+    return Count(days, start, total, older, *stray) if is_whole else Count(days, start, None)
 
 
 # Rows by label

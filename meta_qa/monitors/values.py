@@ -114,7 +114,7 @@ class Values:
         conditions = watch.between(self.window[0], self.days[-1])
         if is_small(watch.table) and not dialect.bills_bytes:  # all its past is cheap to read
             conditions = conditions[1:]
-        return reads.need_of(watch, reads.Summary(tuple(items), ()), conditions)
+        return reads.need_of(watch, reads.Aggregates(tuple(items), ()), conditions)
 
     def sort_columns(self, found: Mapping[str, Any]) -> None:
         """Note which columns are unique and which hold labels. A column stays so, whatever an incident does."""
