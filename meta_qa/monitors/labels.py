@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import zip_longest
+from math import log1p
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple
 
 from meta_qa import sql
 from meta_qa.binding.time_columns import words_in
-from meta_qa.forecast import WEEK
-from meta_qa.forecast.peer_days import monthly_peers
+from meta_qa.forecast import LOOKBACK, WEEK
 from meta_qa.grouping import group_by
 from meta_qa.metadata import Kind
 from meta_qa.monitors.figures import STAGES
@@ -28,6 +28,7 @@ from meta_qa.text.wording import counted, percent
 KEPT_DAYS, FEWEST_DAYS = 2 * WEEK, 3
 FEWEST_EXPECTED = 9  # chance alone leaves out a label with so many rows on about one day in 8,000
 REAL_SHARE, FEWEST_NEW = 0.05, 4
+HABIT = 3  # so many days with a large new label show that such labels keep coming
 
 
 class Odd(NamedTuple):
@@ -44,6 +45,7 @@ def accept(memory: Memory) -> None:
     incident = memory.incidents.pop("labels", {})
     if day := incident.get("day"):
         memory.label_days, memory.label_counts, memory.label_past = [day], {}, {}
+        memory.label_odd_days = []
     memory.label_counts |= incident.get("counts", {})
 
 
@@ -58,9 +60,7 @@ class LabelWatch:
         known = sorted({*memory.label_days} & {*days}) or days
         self.past = [day for day in known if day < self.new_days[0]][-min(KEPT_DAYS, max(most_days, FEWEST_DAYS)) :]
         self.first = min(self.past + self.new_days, default=watch.today)
-        # These show whether a new label comes once a month. A lasting incident may have reached later days.
-        peers = {peer for day in self.new_days[-WEEK:] for peer in _month_before(day)} if most_days > WEEK + 1 else ()
-        self.month_before = sorted(day for day in peers if day < self.first and day in days)
+        self._first_odd: dict[Field, list[Odd]] = {}  # what `with_new_labels` found on the first new day
 
     @property
     def fields(self) -> list[Field]:
@@ -68,6 +68,17 @@ class LabelWatch:
         kinds = (Kind.TEXT, Kind.BOOLEAN, Kind.INTEGER)
         names = (name for name in self.memory.labels if name not in self.memory.unsettled)
         return [fields[name] for name in names if name in fields and fields[name].kind in kinds]
+
+    def with_new_labels(self, found: Mapping[Field, Labels]) -> list[Field]:
+        """The columns that have a label which the last sound days lack. Only their longer past is worth reading."""
+        fields = []
+        for field, by_day in found.items():
+            usual = {each: by_day[each] for each in self.past if each in by_day}
+            odd = [[*self._compared(field, day, by_day.get(day, {}), usual)] for day in self.new_days]
+            self._first_odd[field] = odd[0] if odd else []
+            if any(each.is_new and _days_with_newcomers(each, usual) < HABIT for more in odd for each in more):
+                fields.append(field)
+        return fields
 
     def finding(self, found: Mapping[Field, Labels], samples: int) -> Finding:
         watch, memory = self.watch, self.memory
@@ -136,9 +147,12 @@ class LabelWatch:
                 has_past = len(usual) >= (1 if memory.label_days else FEWEST_DAYS)
                 if day in by_day and has_past and field.name not in memory.unsettled:
                     is_judged = True
-                    more += self._compared(field, day, by_day[day], usual)
+                    is_first = day == self.new_days[0]
+                    more += self._first_odd[field] if is_first else self._compared(field, day, by_day[day], usual)
+            more = [each for each in more if not (each.is_new and self._is_known(each, found[each.field], past))]
             past += [] if more or rewritten else [day]
-            more = [each for each in more if not _is_monthly(each, found[each.field], self.month_before)]
+            earlier = [each for each in memory.label_odd_days if self.watch.today - LOOKBACK < each < day]
+            memory.label_odd_days = earlier + [day] * bool(more or rewritten)
             memory.label_counts |= {each.field.name: _counts(found[each.field][day]) for each in more}
             odd += more
         if not rewritten:
@@ -150,6 +164,18 @@ class LabelWatch:
         memory.label_days = past[-KEPT_DAYS - 1 :] if is_judged or memory.label_days else []
         memory.notes["labelled"] = max(self.new_days, default=0)
         return is_judged, odd + rewritten
+
+    def _is_known(self, odd: Odd, by_day: Labels, sound: Sequence[int]) -> bool:
+        """Whether the longer past shows that such a label is no news.
+
+        It may have been about as common before, as a monthly or seasonal one. Or others as large may keep coming, as do
+        the names of batches, and buyers of many rows at once.
+        """
+        older = {day for day in by_day if day < self.first} - {*self.memory.label_odd_days}
+        past = {day: by_day[day] for day in (*sorted(older), *sound) if day in by_day}
+        if any(labels.get(odd.label, 0) >= max(odd.share / 3 * sum(labels.values()), 2) for labels in past.values()):
+            return True
+        return _days_with_newcomers(odd, past) >= min(1 + len(past) // (4 * WEEK), HABIT)  # a short past holds few
 
     def _rewritten(self, field: Field, by_day: Labels) -> Odd | None:
         """A label that all the remembered days have lost or gained. After a rebuild, new days agree with the old."""
@@ -169,31 +195,30 @@ class LabelWatch:
         caution, rows = self.watch.caution(len(self.watch.fields)) / self.watch.rule.sensitivity, sum(seen.values())
         totals = {each: sum(labels.values()) for each, labels in past.items()}
         usual: dict[Any, int] = {}
-        newcomer, is_changing = 0.0, False  # the largest share of a label that was lately new
+        newcomer = 0.0  # the largest share of a label that was lately new
         for position, (each, labels) in enumerate(past.items()):
             for label, count in labels.items():
                 if position >= len(past) / 2 and label not in usual:
                     newcomer = max(newcomer, count / totals[each])
-                    # Large new labels keep coming, as do the names of batches.
-                    is_changing |= count >= max(REAL_SHARE * totals[each], FEWEST_NEW)
                 usual[label] = usual.get(label, 0) + count
         total = sum(totals.values())
         must_have = [each for each in past if (day - each) % WEEK == 0][-1:]
         has_weekday = bool(must_have) or len(past) < WEEK  # or else odd days have hidden what this weekday is like
         must_have += [*past][-1:] if words_in(field.name) & STAGES else []
         alike = [each for each in past if _is_weekend(each) == _is_weekend(day)]
+        fewest = FEWEST_EXPECTED * caution
         for label, count in usual.items() if has_weekday else ():
-            if seen.get(label, 0) <= 0.1 * rows * count / total >= 0.1 * FEWEST_EXPECTED * caution:
+            if seen.get(label, 0) <= 0.1 * rows * count / total and _expected(rows, count / total) >= fewest:
                 share_on = {each: labels.get(label, 0) / totals[each] for each, labels in past.items()}
                 shares = sorted(share_on[each] for each in (alike if len(alike) >= 2 * FEWEST_DAYS else past))
-                expected = rows * min([shares[len(shares) // 4], *(2 * share_on[each] for each in must_have)])
+                share = min([shares[len(shares) // 4], *(2 * share_on[each] for each in must_have)])
                 # Rows may come in batches, such as the lines of an order, and then even a large label has days off.
                 is_steady = shares[0] >= 0.1 or fmean(shares) >= 2 * caution * pstdev(shares)
-                if is_steady and expected / caution >= FEWEST_EXPECTED + 10 * seen.get(label, 0):
+                if is_steady and _expected(rows, share) >= fewest + 10 * caution * seen.get(label, 0):
                     yield Odd(field, day, label, seen.get(label, 0), count / total, False)
         # Where rare labels keep coming, one of them will now and then come with a batch of rows.
         least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * newcomer, 3 * REAL_SHARE))
-        for label, count in () if is_changing else seen.items():
+        for label, count in seen.items():
             share = count / rows
             is_large = share >= least and count >= FEWEST_NEW * max(caution, 1) and share * total >= 5 * FEWEST_EXPECTED
             if is_large and usual.get(label, 0) <= share * total / 100:
@@ -215,18 +240,31 @@ class LabelWatch:
         return is_judged, odd
 
 
+def _expected(rows: int, share: float) -> float:
+    """The rows that a label with this share is short of, if none of these has it.
+
+    That is more than its share of them, as a large label that is lost takes most of the day's rows with it.
+    """
+    return -rows * log1p(-min(share, 0.9))
+
+
 def _is_weekend(day: int) -> bool:
     return date.fromordinal(day).weekday() > 4
 
 
-def _month_before(day: int) -> set[int]:
-    return {alike[0].toordinal() for alike in monthly_peers(date.fromordinal(day))}
-
-
-def _is_monthly(odd: Odd, by_day: Labels, known: Sequence[int]) -> bool:
-    """Whether a new label was about as common on the same day of last month."""
-    then = (by_day[day] for day in known if day in by_day and day in _month_before(odd.day))
-    return odd.is_new and any(labels.get(odd.label, 0) >= odd.share / 3 * sum(labels.values()) for labels in then)
+def _days_with_newcomers(new: Odd, past: Labels) -> int:
+    """On how many days a label that two weeks had lacked came with half this one's share or more. Each counts once."""
+    last_seen: dict[Any, int] = {}
+    came_on: dict[Any, int] = {}
+    for position, labels in enumerate(past.values()):
+        rows = sum(labels.values())
+        for label, count in labels.items():
+            is_large = count >= max(new.share / 2 * rows, FEWEST_NEW)
+            is_new = label not in last_seen or position - last_seen[label] > KEPT_DAYS
+            if is_large and is_new and position >= min(len(past) / 2, WEEK):
+                came_on.setdefault(label, position)
+            last_seen[label] = position
+    return len({*came_on.values()})
 
 
 def _gone_or_new(had: list[int], has: list[int]) -> tuple[bool, int, float]:

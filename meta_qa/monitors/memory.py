@@ -47,6 +47,7 @@ class Memory:
     # Labels. They are read anew from the table on each scan, because even the hash of one could be guessed.
     labels: list[str] = field(default_factory=list)  # the columns
     label_days: list[int] = field(default_factory=list)  # the sound days to compare with
+    label_odd_days: list[int] = field(default_factory=list)  # which say nothing of what is usual
     label_counts: dict[str, list[int]] = field(default_factory=dict)  # by column, the largest first
     label_past: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # those counts on a few sound days
     unsettled: list[str] = field(default_factory=list)  # columns whose labels change after the row is written

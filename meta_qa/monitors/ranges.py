@@ -27,12 +27,17 @@ def usual_range(
     is_share, least = kind in SHARES, LEAST_CHANGE[kind] / sensitivity
     values = [asin(sqrt(v)) if is_share else log1p(v) if kind == LENGTH else v for v, _ in past]
     middle, recent, typical = median(values), median(values[-WEEK:]), median(count for _, count in past)
-    errors = sorted(abs(value - middle) for value in values)
+    # A spread is odd only at zero, so the days on which it was wide say nothing.
+    errors = sorted(abs(value - middle) for value in values if kind != SPREAD or value <= middle)
     spread = errors[int(0.75 * (len(errors) - 1))] / 1.15 * (1 + 4 / len(values)) * sqrt(max(typical / rows, 1))
     # However calm the past was, chance alone moves a figure of few rows this far.
     of_one_row = {SIZE: row_spread, LENGTH: 0.25 if errors[-1] else 0.05, SPREAD: 0.7 * middle}.get(kind, 0.4)
-    chance = of_one_row * sqrt(1 / rows + 1 / sum(count for _, count in past))
-    width = max(caution * DEVIATIONS * max(spread, chance), min(caution * 3 * errors[-1], WILDEST[kind])) / sensitivity
+    past_rows = sum(count for _, count in past)
+    if is_share and not any(values) and past_rows >= 200:  # what so many rows never were, a few seldom are at once
+        of_one_row = 0.32
+    chance = of_one_row * sqrt(1 / rows + 1 / past_rows)
+    wildest = min(caution * (1.5 if kind == SPREAD else 3) * errors[-1], WILDEST[kind])
+    width = max(caution * DEVIATIONS * max(spread, chance), wildest) / sensitivity
     ordered, rare = sorted(values), (len(values) + 3) // 10
     low = min(min(middle, recent) - width, ordered[rare] - width / 3)
     high = max(max(middle, recent) + width, ordered[-1 - rare] + width / 3)

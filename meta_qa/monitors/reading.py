@@ -11,6 +11,7 @@ from meta_qa.execution.planner import Failure, queries
 from meta_qa.execution.reuse import Reuse
 from meta_qa.forecast import LOOKBACK, WEEK
 from meta_qa.measures import Need
+from meta_qa.measures.groups import MAX_GROUPS
 from meta_qa.monitors import arrival, labels, reads, schema, values, volume
 from meta_qa.monitors.watch import Count, Finding, Watch
 from meta_qa.sql.fields import Field
@@ -18,6 +19,7 @@ from meta_qa.warehouse import Contents, Warehouse
 
 T = TypeVar("T")
 LEARNT_DAYS = (values.KEPT_DAYS, WEEK + 1, 1)  # of figures on the first scan: the first that the budget allows
+LONGER_PAST = (LOOKBACK, 13 * WEEK, 5 * WEEK)  # the days that a new label is looked for in, likewise
 
 
 class Reading:
@@ -34,7 +36,9 @@ class Reading:
         self.recounts: dict[Any, Need] = {}
         self.candidates: list[Field] = []
         self.label_fields: list[Field] = []
-        self.labels_from = 0  # the day from which the labels and hours of every day are read
+        self.by_label: dict[Field, reads.Labels] = {}
+        self.hours: reads.Labels = {}
+        self.with_new_labels: list[Field] = []
 
     def guarded(self, step: Callable[[Reading], T]) -> T | None:
         try:
@@ -128,19 +132,37 @@ class Reading:
         starts = [self.labels.first] if self.label_fields else []
         starts += [min(self.labels.new_days, default=watch.today)] if has_hours else []
         starts += self.values.days[:1] if has_hours and not watch.memory.hours else []
-        self.labels_from = min(starts)
-        earlier = [day for day in self.labels.month_before if day < self.labels_from and self.label_fields]
-        return {"breakdown": reads.breakdown(watch, self.label_fields, has_hours, self.labels_from, earlier)}
+        return {"breakdown": reads.breakdown(watch, self.label_fields, has_hours, min(starts), watch.today + 1)}
+
+    def longer_past(self) -> dict[Any, Need]:
+        """The earlier days of the columns that seem to have a new label. On most nights there are none."""
+        watch, rows = self.watch, self.found.get("breakdown", {})
+        if not rows or isinstance(rows, Failure):
+            self.by_label = {each: {} for each in self.label_fields}
+            return {}
+        *by_label, self.hours = reads.labels_of(watch, rows, len(self.label_fields) + 1)
+        self.by_label = dict(zip(self.label_fields, by_label, strict=True))
+        fields = self.with_new_labels = self.labels.with_new_labels(self.by_label) if watch.time else []
+        groups = sum(max(map(len, self.by_label[each].values())) for each in fields)  # of one day
+        for days in LONGER_PAST if fields else ():
+            first, last = max(watch.today - days, watch.full_days[0]), self.labels.first - 1
+            if first <= last and (last - first) * groups <= MAX_GROUPS / 2:
+                need = reads.breakdown(watch, fields, False, first, last)
+                if self.fits([need]):
+                    return {"longer past": need}
+        return {}
 
     def findings(self, samples: int) -> Iterator[tuple[str, Finding | Failure]]:
         watch, found, count = self.watch, self.found, self.watch.count
+        # Without the longer past, the last sound days decide.
+        if not isinstance(rows := found.pop("longer past", {}), Failure):
+            fields = self.with_new_labels
+            for field, by_day in zip(fields, reads.labels_of(watch, rows, len(fields)), strict=True):
+                self.by_label[field] |= by_day
         failures = {name: each for name, each in found.items() if isinstance(each, Failure) and isinstance(name, str)}
         if count is None:
             yield from ((aspect, self.failure) for aspect in watch.aspects - {"schema"} if self.failure)
         else:
-            rows = {} if "breakdown" in failures else found.get("breakdown", {})
-            *by_label, hours = reads.labels_of(watch, rows, len(self.label_fields) + 1)
-            hours = {day: each for day, each in hours.items() if day >= self.labels_from}
             if watch.time is None:
                 yield "volume", volume.whole_table(watch, count.total or 0)
                 yield "arrival", Finding(True, "no column spreads its rows over days, so it has no habit to keep")
@@ -148,21 +170,20 @@ class Reading:
                 daily = volume.DailyVolume(watch, count)
                 yield "volume", daily.finding()
                 failure = failures.get("breakdown") if arrival.has_hours(watch) else None
-                yield "arrival", failure or arrival.finding(watch, count, daily, hours)
+                yield "arrival", failure or arrival.finding(watch, count, daily, self.hours)
             if "values" in watch.aspects:
                 failure = next((each for name, each in failures.items() if name != "breakdown"), None)
                 yield "values", failure or self.values.finding(found)
             if "labels" in watch.aspects:
                 failure = failures.get("breakdown") or (failures.get("repeats") if self.values.is_sorting else None)
-                by_field = dict(zip(self.label_fields, by_label, strict=True))
-                yield "labels", failure or self.labels.finding(by_field, samples)
+                yield "labels", failure or self.labels.finding(self.by_label, samples)
         if "schema" in watch.aspects:
             yield "schema", schema.finding(watch)
 
     def release(self) -> None:
         """Let go of the answers, the figures and the memory, once they are judged."""
         self.watch.pack()
-        self.found = {}
+        self.found, self.by_label, self.hours = {}, {}, {}
         with suppress(AttributeError):  # it stopped before it had figures
             del self.values, self.labels
 

@@ -17,7 +17,7 @@ from meta_qa.measures.definition import Grouping, GroupKey, grouped
 from meta_qa.measures.groups import MAX_GROUPS
 from meta_qa.metadata import TEXTS, Kind
 from meta_qa.monitors.stand_ins import written
-from meta_qa.monitors.watch import Count, Watch, conditions_on, days_between, midnight
+from meta_qa.monitors.watch import Count, Watch, days_between, midnight
 from meta_qa.operators import Subject
 from meta_qa.operators.times import before, since
 from meta_qa.sql import Part, Sql, Tree
@@ -211,24 +211,13 @@ def hour_sql(time: Field, dialect: Dialect) -> Sql:
     return dialect.write(dialect.hour(time, dialect.value(time)))
 
 
-def breakdown(watch: Watch, fields: Sequence[Field], with_hours: bool, first: int, earlier: Sequence[int]) -> Need:
-    """The rows from a day on, and of some earlier days, by each column's labels, and then by the hour of their time."""
+def breakdown(watch: Watch, fields: Sequence[Field], with_hours: bool, first: int, last: int) -> Need:
+    """The rows of these days by each column's labels, and then by the hour of their time."""
     dialect, time = watch.it.dialect, watch.time
     columns = [_label(field, dialect) for field in fields]
     columns += [(False, hour_sql(time, dialect))] if time and with_hours else []
     day = day_sql(time, dialect) if time else dialect.write(sql.cast(exp.Null(), dialect.integer_type))
-    if time and earlier:
-        conditions = conditions_on(time, written(_from_day_or_on, time, dialect, watch.it, first, tuple(earlier)))
-    else:
-        conditions = watch.between(first, watch.today + 1)
-    return need_of(watch, Breakdown(day, tuple(columns)), conditions)
-
-
-def _from_day_or_on(time: Field, it: Subject, first: int, days: tuple[int, ...]) -> list[Sql]:
-    start, end = days_between(it, time, first, it.now.toordinal() + 1)
-    single = (sql.all_of(each.sql for each in days_between(it, time, day, day)) for day in days)
-    either = it.dialect.write(exp.Paren(this=sql.tree(sql.any_of([start.sql, *single]))))
-    return [since(it, time, midnight(days[0])).sql, end.sql, either]
+    return need_of(watch, Breakdown(day, tuple(columns)), watch.between(first, last))
 
 
 def labels_of(watch: Watch, rows: Mapping[tuple[Any, ...], int], columns: int) -> list[Labels]:

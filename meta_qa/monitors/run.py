@@ -1,4 +1,4 @@
-"""Runs the monitors of a scan in rounds: rows by day, then the new days' figures, and then their labels."""
+"""Runs the monitors of a scan in rounds: rows by day, the new days' figures, their labels, and a new label's past."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ def run(
 def _read(batch: Sequence[Reading], warehouse: Warehouse, pool: Executor) -> int:
     """Take these monitors through their rounds. Gives how many queries that took."""
     sent = 0
-    for step in (Reading.counts, Reading.figures, Reading.rest):
+    for step in (Reading.counts, Reading.figures, Reading.rest, Reading.longer_past):
         asked = [each.guarded(step) or {} for each in batch]
         plan = Plan((need for needs in asked for need in needs.values()), warehouse.dialect)
         runner = Runner(warehouse, plan, None, advice)

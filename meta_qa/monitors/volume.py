@@ -75,6 +75,8 @@ class DailyVolume:
         found = self.forecast.range_on(date.fromordinal(day)) if day > self.memory.first else None
         if found and found.low < 1 and min(self.memory.counts[: day - self.memory.first], default=0) >= FEWEST_LOST:
             found = found._replace(low=1)  # however much it varies, it has never come near to nothing
+        if found and (rows := self._fixed_rows(day - WEEK)):  # however few they are, twice as many are no chance
+            found = found._replace(high=min(found.high, max(2 * rows - 1, 1.5 * found.usual)))
         share = self.arrived.get(self.watch.today - day, 1)
         if found is None or share > 0.97:
             return found
@@ -111,6 +113,11 @@ class DailyVolume:
 
     def _rows(self, day: int) -> int:
         return self.count.by_day.get(day, 0)
+
+    def _fixed_rows(self, end: int) -> int:
+        """The rows that each day had in the four weeks before this one, as in a daily summary, or 0 if they varied."""
+        counts = {self.stored.get(day, self._rows(day)) for day in range(end - 4 * WEEK, end)}
+        return counts.pop() if len(counts) == 1 else 0
 
     def _lasting_fall(self, odd: Mapping[int, Range]) -> dict[int, Range]:
         """The last day, if a fall that was reported still goes on, with the range from before that fall.
@@ -164,7 +171,9 @@ class DailyVolume:
         found = []
         for day in changed:
             had, has = self.stored[day], now.get(day, 0)
-            is_lost = (had - has >= FEWEST_LOST and has <= 0.7 * had) or (not has and had >= 3)
+            is_lost = (had - has >= FEWEST_LOST and has <= 0.7 * had) or (
+                not has and (had >= 3 or self._fixed_rows(day))
+            )
             is_doubled = had >= FEWEST_LOST and 1.95 * had <= has and day < watch.today - WEEK
             # A day that was reported as too large, and has been mended, has lost nothing.
             if (is_lost and not self._was_too_large(day, had, has)) or is_doubled:

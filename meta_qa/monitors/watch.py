@@ -165,12 +165,9 @@ class Watch:
 
 
 def days_between(it: Subject, time: Field, first: int, last: int) -> tuple[Condition, ...]:
-    return conditions_on(time, written(_bounds, time, it.dialect, it, first, last))
+    texts = written(_bounds, time, it.dialect, it, first, last)
+    return tuple(Condition(text, frozenset(time.column_names), bool(time.computed)) for text in texts)
 
 
 def _bounds(time: Field, it: Subject, first: int, last: int) -> list[Sql]:
     return [since(it, time, midnight(first)).sql, it.dialect.write(before(it, time, midnight(last + 1)))]
-
-
-def conditions_on(time: Field, texts: Sequence[Sql]) -> tuple[Condition, ...]:
-    return tuple(Condition(text, frozenset(time.column_names), bool(time.computed)) for text in texts)

@@ -34,7 +34,7 @@ def test_each_engine_finds_the_same_incidents(request, name):
 
 
 @pytest.mark.parametrize("name", every_engine("duck", "pg", "sqlite"))
-def test_each_engine_looks_for_a_new_label_on_the_same_day_of_last_month(request, name):
+def test_each_engine_looks_for_a_new_label_in_the_longer_past(request, name):
     rows = [row for number in range(34) for row in orders(number, 16)]
     for row in rows[::4]:
         row[2] = "Avalon" if row[0] // 1000 in (2, 33) else row[2]

@@ -1,4 +1,4 @@
-"""What chance and ordinary habits bring about, and `monitor` lets pass."""
+"""What chance and ordinary habits bring about, and `monitor` lets pass, beside the faults that are just beyond it."""
 
 import pytest
 
@@ -71,3 +71,62 @@ def test_a_label_is_not_missed_on_a_weekday_of_which_no_sound_day_is_known(shop)
     shop.run("UPDATE qa.orders SET country = 'Gondor' WHERE country = 'Mordor' AND id // 1000 % 7 = 2")
     shop.run("UPDATE qa.orders SET country = 'Oz' || id // 1000 WHERE id // 1000 IN (30, 37) AND id % 4 = 0")
     assert ["labels" in shop.night(number) for number in (30, 31, 38, 44, 45)] == [False, True, True, False, False]
+
+
+def test_a_label_that_comes_back_after_weeks_is_not_new_unless_it_was_an_incident(shop):
+    for number in range(30, 52):
+        shop.load(number)
+    shop.run("UPDATE qa.orders SET country = 'Oz' WHERE id // 1000 IN (3, 50) AND id % 4 = 0")
+    shop.run("UPDATE qa.orders SET country = 'Utopia' WHERE id // 1000 IN (29, 51) AND id % 4 = 0")
+    assert ["labels" in shop.night(number) for number in (30, 51, 52)] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("days", "rows", "is_odd"), [("8, 10, 12", 20, False), ("8, 10, 12", 50, True), ("8", 20, True)]
+)
+def test_a_new_label_is_judged_by_how_often_and_how_large_others_have_come(shop, days, rows, is_odd):
+    shop.run(f"UPDATE qa.orders SET country = 'Group ' || id // 1000 WHERE id // 1000 IN ({days}) AND id % 1000 < 15")
+    shop.run(f"UPDATE qa.orders SET country = 'Oz' WHERE id BETWEEN 29000 AND 29000 + {rows} - 1")
+    assert ("is new" in shop.night(30).get("labels", "")) == is_odd
+
+
+def test_labels_that_all_came_on_one_day_are_no_habit(shop):
+    shop.run("UPDATE qa.orders SET country = reverse(country) WHERE id < 10000")
+    shop.run("UPDATE qa.orders SET country = 'Oz' WHERE id >= 29000 AND id % 4 = 0")
+    assert shop.night(30)["labels"].endswith("country has a label that is new in 25% of rows")
+
+
+def test_a_large_label_is_missed_though_few_rows_are_left_without_it(shop):
+    shop.run("UPDATE qa.orders SET country = if(id % 1000 < 52, 'Narnia', 'Mordor')")
+    shop.run("DELETE FROM qa.orders WHERE id >= 29000 AND country = 'Narnia'")
+    assert "country lacks a label that usually has 86.7% of rows" in shop.night(30)["labels"]
+
+
+@pytest.mark.parametrize(("nulls", "is_odd"), [(1, False), (3, True)])
+def test_a_few_rows_show_a_flood_in_a_column_that_was_never_null(shop, nulls, is_odd):
+    shop.load(30, 6)
+    shop.run(f"UPDATE qa.orders SET total = NULL WHERE id BETWEEN 30000 AND 30000 + {nulls} - 1")
+    assert ("values" in shop.night(31)) == is_odd
+
+
+def test_a_number_that_has_varied_widely_on_some_days_may_not_go_constant(shop):
+    shop.run("UPDATE qa.orders SET total = 1000 WHERE id % 9000 = 0")
+    shop.run("UPDATE qa.orders SET total = 47 WHERE id >= 29000")
+    assert "total is the same in all rows" in shop.night(30)["values"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("INSERT INTO qa.t VALUES ('2026-11-25')", "2 rows on Wed 2026-11-25"),
+        ("DELETE FROM qa.t WHERE made = '2026-11-15'", "1 row on Sun 2026-11-15 by made, and now there are 0"),
+    ],
+)
+def test_a_table_with_one_row_on_every_day_may_neither_double_a_day_nor_lose_one(duck, tmp_path, change, words):
+    def night(now):
+        return broken(meta_qa.scan(duck.source, monitor=True, now=f"{now}T03:00", store=tmp_path / "history.db"))
+
+    duck.run("CREATE TABLE qa.t AS SELECT DATE '2026-10-01' + range::INT AS made FROM range(55)")
+    assert night("2026-11-25") == {}
+    duck.run(f"INSERT INTO qa.t VALUES ('2026-11-25'); {change}")
+    assert words in night("2026-11-26")["volume"]

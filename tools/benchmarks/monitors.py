@@ -66,13 +66,20 @@ TUNING = {
     Target("births", "created_at", "births", "state", other="wday"): 1987,
     Target("stations", "created_at"): 2015,
 }
-HELD_OUT = {
+MORE_TUNING = {
     Target("groceries", "created_at", "sales_value", other="store_id", stamp="created_at"): 2017,
     Target("searches", "created_at", "orig_destination_distance", label="posa_continent", other="cnt"): 2014,
     Target("stays", "created_at", "avg_price_per_room", "country", label="meal", other="agent"): 2017,
     Target("pets", "created_at", text="primary_breed", label="species", other="zip_code"): 2018,
     Target("road", "created_at", "traffic_volume", "weather_main", other="temp"): 2017,
     Target("stocks", "created_at", "volume", "symbol", other="open"): 2017,
+}
+HELD_OUT = {
+    Target("stops", "created_at", "lat", "neighborhood", label="problem", other="MDC", stamp="created_at"): 2017,
+    Target("ratings", "created_at", "rating", "title", other="genres"): 2016,
+    Target("reports", "created_at", "age", "neighborhood", label="force_type", other="sex"): 2018,
+    Target("strikes", "created_at", "speed", "operator", label="time_of_day", other="sky"): 1998,
+    Target("air", "created_at", "PRES", key="No", label="cbwd", other="DEWP"): 2013,
 }
 
 
@@ -91,6 +98,7 @@ REPLAYS = {
     "flights-spring": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 3, 1), 60, FLIGHTS),
     "flights-autumn": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 9, 15), 60, FLIGHTS),
     "tuning": mixed(TUNING),
+    "more-tuning": mixed(MORE_TUNING),
     "held-out": mixed(HELD_OUT),
     "chance": Replay(
         lambda path, _: monitor_chance.load(path),
