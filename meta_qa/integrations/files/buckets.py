@@ -20,6 +20,7 @@ from meta_qa.errors import MetaQaError, TableError
 from meta_qa.integrations.files.storage import Entry, Storage
 
 LEAST_THREADS = 8  # of DuckDB's, each of which mostly waits for one request
+TOO_SHORT = "it is shorter than it should be, so it was replaced or cut short."
 # A server's own words may repeat a part of the login, so each failure is known by a pattern and told in ours.
 CAUSES = {
     r"NoCredentials|PartialCredentials|DefaultCredentials": (
@@ -28,6 +29,7 @@ CAUSES = {
     r"ProfileNotFound": "the profile that AWS_PROFILE names does not exist.",
     r"Token\w*Error|SSO|RefreshError|CredentialRetrieval|ExpiredToken": "the login has expired or failed. {login}",
     r"FileExpired": "it was replaced while it was being read. Run the command again.",
+    r"InvalidRange|not satisfiable": TOO_SHORT,
     r"NoSuchBucket": "there is no such bucket.",
     r"FileNotFoundError": "it does not exist.",
     r"PermissionError|Forbidden|\b40[13]\b": "access is denied. The login needs to list and to read it. {login}",
@@ -69,6 +71,9 @@ class Bucket(Storage):
         with self.explained(folder):
             found = self._listed(self.client.find(folder, detail=True).values())
         return (each for each in found if not each.is_folder and each.path.startswith(f"{folder}/"))
+
+    def size(self, file: Entry) -> int:
+        return file.size or 0
 
     def read(self, file: Entry, start: int, length: int) -> bytes:
         with self.explained(file.path):
@@ -197,4 +202,8 @@ class Ranges(AbstractBufferedFile):  # type: ignore[misc]
     """A file of which only the bytes that DuckDB asks for are fetched."""
 
     def _fetch_range(self, start: int, end: int) -> bytes:
-        return bytes(self.fs.bucket.read(self.fs.files[self.path], start, min(end, self.size) - start))
+        length = min(end, self.size) - start
+        found = bytes(self.fs.bucket.read(self.fs.files[self.path], start, length))
+        if len(found) < length:
+            raise TableError(f"cannot read {self.path}: {TOO_SHORT}")
+        return found

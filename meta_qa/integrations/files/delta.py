@@ -13,6 +13,7 @@ from deltalake import DeltaTable
 
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations.files.deletion_vectors import inside, keep_deleted_rows
+from meta_qa.integrations.files.delta_commits import require_whole_commits
 from meta_qa.integrations.files.parts import ParquetTable, file_list, partition_column, read_files, stored_column
 from meta_qa.integrations.files.reading import Shelf, quoted, text
 from meta_qa.integrations.files.storage import Entry, Storage
@@ -60,6 +61,7 @@ class Snapshot(NamedTuple):
 
 def read_delta(shelf: Shelf, storage: Storage, root: str) -> ParquetTable:
     log = _snapshot(storage, root)
+    require_whole_commits(storage, root, log.version)
     pasted = f"SELECT * FROM delta_scan({text(root)}, version => {log.version})"
     descriptions = {path: str(field["metadata"].get("comment") or "") for path, field in _all_fields(log.fields)}
     descriptions[()] = log.description
@@ -74,6 +76,10 @@ def read_delta(shelf: Shelf, storage: Storage, root: str) -> ParquetTable:
         rows = shelf.fetch(f"SELECT path, size_bytes, num_records, {vector}{values} FROM {listed}")
     paths, sizes, counts, vectors, *partitions = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
     files = [Entry(inside(root, path), size=size) for path, size in zip(paths, sizes, strict=True)]
+    for file in files:  # a bucket takes the log's word, and a file of another size then fails when it is read
+        if (size := storage.size(file)) != file.size:
+            sizes_found = f"{size:,} bytes, and its log says {file.size:,}"
+            raise MetaQaError(f"its file {file.path[len(root) + 1 :]} has {sizes_found}. It was replaced or cut short.")
     storage.admit(files)
 
     is_mapped, stored = log.mapping != "none", [field for field in log.fields if field["name"] not in log.partitions]

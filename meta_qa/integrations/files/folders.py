@@ -84,8 +84,11 @@ def list_parts(storage: Storage, table: Location) -> list[Entry]:
             raise MetaQaError(f"the write that left {name} has not finished, so not every part counts.")
     for entry, names in found.items():
         *folders, name = names
-        is_parquet = _is_parquet(name) or ("." not in name and bool(folders) and all(map(_is_inner, folders)))
+        is_bare = "." not in name and bool(folders) and all(map(_is_inner, folders))
+        is_parquet = _is_parquet(name) or name.lower().endswith((".parq", ".pq")) or is_bare
         may_hold_rows = is_parquet or (_is_inner(folders[0]) if folders else _PART.fullmatch(name))
+        if _is_inner(names[0]) and os.path.islink(entry.path) and not os.path.exists(entry.path):
+            raise MetaQaError(f"{'/'.join(names)} is a link to something that is gone.")
         if any(map(is_hidden, names)) or not may_hold_rows:
             continue
         if not is_parquet:

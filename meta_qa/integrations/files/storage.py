@@ -52,6 +52,10 @@ class Storage:
         for entry in self.entries(folder):
             yield from self.walk(entry.path) if entry.is_folder and not is_hidden(entry.name) else [entry]
 
+    def size(self, file: Entry) -> int:
+        with self.explained(file.path):
+            return os.path.getsize(file.path)
+
     def read(self, file: Entry, start: int, length: int) -> bytes:
         with self.explained(file.path), open(file.path, "rb") as opened:
             opened.seek(start)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -21,9 +22,10 @@ from meta_qa.integrations.files.json_lines import read_json
 from meta_qa.integrations.files.parts import ParquetTable, read_file, read_parts
 from meta_qa.integrations.files.reading import Shelf, text
 from meta_qa.integrations.files.storage import Storage
-from meta_qa.metadata import TIMES, Column, Table
+from meta_qa.metadata import TIMES, Column, Kind, Table
 
 TEXT_READERS = {"csv": read_csv, "json": read_json}
+UNREACHABLE = "a field in a map, or in an array of arrays, cannot be checked. Use satisfies on its column."
 
 
 class Contents(NamedTuple):
@@ -79,6 +81,12 @@ def open_parquet(shelf: Shelf, storage: Storage, location: Location) -> Contents
     found = _parquet_table(shelf, storage, location)
     fields = (each for name, spelt in shelf.over(found.select).types().items() for each in with_fields((name,), spelt))
     columns = tuple(each._replace(description=found.descriptions.get(each.path, "")) for each in fields)
+    paths = {each.path for each in columns}
+    columns += tuple(
+        Column(path, "", Kind.OTHER, description, denied=UNREACHABLE)
+        for path, description in found.descriptions.items()
+        if path and path not in paths and re.search("(?i)@(assert|warn)", description)
+    )
     times = [each.name for each in columns if each.name in found.partitions and each.kind in TIMES]
     return Contents(
         columns,

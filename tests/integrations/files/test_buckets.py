@@ -181,6 +181,23 @@ def test_a_part_that_is_empty_is_an_error(bucket, root):
         contents(url(root))
 
 
+@pytest.mark.parametrize(
+    ("pattern", "kept", "cause"),
+    [
+        ("*/*.parquet", 0, "replaced or cut short"),
+        ("*/*.parquet", -1, "replaced or cut short"),
+        ("*/*1.json", 0, "empty"),
+    ],
+)
+def test_a_delta_table_with_a_file_cut_short_is_an_error(bucket, root, pattern, kept, cause):
+    orders(root, [1]), orders(root, [2, 2])
+    for file in Path(root).glob(pattern):
+        file.write_bytes(file.read_bytes()[:kept])
+    bucket.upload(root)
+    with pytest.raises(MetaQaError, match=cause):
+        contents(url(root))
+
+
 def test_a_scan_stays_at_one_version_and_sql_reaches_no_other_key(bucket, root):
     orders(f"{root}/orders", [1]), part(f"{root}/other.parquet")
     bucket.upload(root)

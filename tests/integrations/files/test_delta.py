@@ -16,7 +16,7 @@ from pyroaring import BitMap64
 
 from meta_qa.errors import MetaQaError
 from meta_qa.integrations import connect
-from tests.integrations.files.test_parts import tables
+from tests.integrations.files.test_parts import part, tables
 from tests.integrations.files.test_reading import outcomes, run
 from tests.integrations.files.test_sources import contents, saved, scan
 from tests.warehouses import meta_qa, scanned
@@ -225,14 +225,63 @@ def test_a_checkpoint_stands_for_the_commits_that_were_cleaned_away():
     assert sorted(contents("t")[1]) == [(1,), (3,), (4,)]
 
 
+@pytest.mark.parametrize("change_feed", ["false", "true"])
+def test_a_commit_that_lacks_its_last_lines_is_an_error(change_feed):
+    rows = pa.table({"id": [1, 2, 3, 4], "k": [1, 1, 2, 2]})
+    write_deltalake("t", rows, partition_by="k", configuration={"delta.enableChangeDataFeed": change_feed})
+    write_deltalake("t", rows, mode="append")
+    table = DeltaTable("t")
+    table.optimize.compact()
+    table.delete("id = 1")
+    table.update({"id": "9"}, predicate="id = 2")
+    table.merge(rows, "s.id = t.id", "s", "t").when_matched_update_all().when_not_matched_insert_all().execute()
+    write_deltalake("t", rows.slice(2), mode="overwrite", predicate="k = 2")
+    DeltaTable("t").restore(1)
+    DeltaTable("t").vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert tables("t") == {"t": 8}
+    for file in (Path(f"t/_delta_log/{version:020}.json") for version in (1, 2, 3, 4, 5, 6, 7)):
+        lines = file.read_text().splitlines(keepends=True)
+        last_file = max(at for at, line in enumerate(lines) if line.startswith(('{"add"', '{"remove"')))
+        for kept in (0, 1, last_file):
+            file.write_text("".join(lines[:kept]))
+            with pytest.raises(MetaQaError, match=f"{file.name} is empty or cut short"):
+                contents("t")
+        file.write_text("".join(lines))
+
+
+def test_a_commit_that_a_checkpoint_stands_for_may_be_empty():
+    for _ in range(2):
+        write_deltalake("t", pa.table({"id": [1]}), mode="append")
+    DeltaTable("t").create_checkpoint()
+    saved(f"t/_delta_log/{1:020}.json", "")
+    assert tables("t") == {"t": 2}
+
+
+def test_a_file_that_was_replaced_is_an_error():
+    write_deltalake("t", pa.table({"id": range(100)}))
+    part(f"t/{actions('t', 'add')[0]['path']}")
+    with pytest.raises(MetaQaError, match=r"its file part-.* bytes, and its log says"):
+        contents("t")
+
+
+def test_a_check_on_a_field_that_no_path_reaches_is_an_error():
+    record = pa.struct([field("n", pa.int64(), "@assert=[not_null]"), field("note", pa.string(), "Only prose")])
+    types = {"marks": pa.map_(pa.string(), pa.struct([("inner", record)])), "grid": pa.list_(pa.list_(record))}
+    schema = pa.schema([field("id", pa.int64(), "@assert=[not_null]"), *types.items()])
+    write_deltalake("t", pa.table([[1], [None], [None]], schema=schema))
+    code, results = scanned("t")
+    errors = [each["column"] for each in results if "cannot be checked" in each["message"]]
+    assert (code, len(results), sorted(errors)) == (3, 3, ["grid.n", "marks.inner.n"])
+
+
 @pytest.mark.parametrize("kept", [0, 100])
 def test_a_file_that_is_cut_short_is_an_error_even_for_a_count(kept):
     rows = pa.table([[1], [1]], schema=pa.schema([("id", pa.int64()), field("k", pa.int64(), "@assert=[not_null]")]))
     write_deltalake("t", rows, partition_by="k", description="@assert=[row_count(min=1)]")
     [file] = Path("t/k=1").iterdir()
     file.write_bytes(file.read_bytes()[:kept])
-    code, results = scanned("t")
-    assert (code, [(each["status"], file.name in each["message"]) for each in results]) == (3, [("error", True)] * 2)
+    done = meta_qa("scan", "t")
+    assert (done.exit_code, f"{file.name} has {kept} bytes" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,19 @@ def test_a_part_that_is_empty_or_cut_short_is_named(kept):
         contents("t")
 
 
+def test_parts_with_a_short_ending_are_read():
+    for name in ("part-0.parquet", "late.parq", "later.pq"):
+        part(f"t/{name}")
+    assert tables("t") == {"t": 3}
+
+
+def test_a_partition_that_is_a_link_to_nothing_is_an_error():
+    part("t/k=1/part-0.parquet")
+    Path("t/k=2").symlink_to("unmounted")
+    with pytest.raises(MetaQaError, match="k=2 is a link to something that is gone"):
+        contents("t")
+
+
 def test_a_part_that_goes_while_a_command_runs_is_an_error():
     parts("t/k=[1]/part-0.parquet", "t/k=2/part-0.parquet", "t/k=[3]/part-0.parquet")
     with connect("t") as warehouse:
