@@ -63,6 +63,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    sys.stderr = sys.stderr or open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 - it is None if it was closed
     gc.set_threshold(NEW_OBJECTS)
     sys.setswitchinterval(0.001)  # or a thread whose query has ended waits 5 ms for its turn to send the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)

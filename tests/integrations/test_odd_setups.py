@@ -264,3 +264,9 @@ def test_a_path_that_is_not_utf8_is_refused_with_its_cause(duck, tmp_path):
 def test_a_closed_stream_is_named(redirection):
     done = subprocess.run(["sh", "-c", f'"$0" -m meta_qa parse {redirection}', sys.executable], capture_output=True)
     assert (done.returncode, b"is closed" in done.stderr) == (2, True)
+
+
+def test_a_scan_needs_no_standard_error(duck):
+    source = duck.load({"t": {"columns": [("k", "int", "@assert=[not_null]")], "rows": [[1]]}})
+    done = subprocess.run(["sh", "-c", '"$0" -m meta_qa scan "$1" 2>&-', sys.executable, source], capture_output=True)
+    assert (done.returncode, done.stdout[:8]) == (0, b"1 passed")
