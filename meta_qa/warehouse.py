@@ -136,6 +136,10 @@ class Warehouse(Protocol):
         """Whether the engine can prove that no stored table has changed since the catalog was read."""
         return False
 
+    def lost_keys(self, tables: Collection[Table]) -> Collection[Table]:
+        """Those of these tables whose `unique` columns the engine may have stopped enforcing since it listed them."""
+        return () if self.is_unchanged() else tables
+
     def cancel(self) -> None:
         """Stop the running queries on the server, and refuse new ones. It may be called more than once."""
 

@@ -102,6 +102,8 @@ def measure(
         with workers(jobs or warehouse.jobs, warehouse.cancel) as pool:
             full_bytes = full_price(wanted, warehouse, pool) if reuse and reuse.spares_reads else None
             runner.run(pool)
+            if not pool.submit(plan.confirm_keys, warehouse.lost_keys).result():
+                runner.run(pool)
             if reuse and (again := reuse.settle(plan)):
                 plan.take_again(again)
                 runner.run(pool)

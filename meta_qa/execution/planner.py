@@ -116,6 +116,7 @@ class Plan:
         self._asked = set(wanted)  # and, once a shortcut waits for it, its evidence
         self._ready: list[Need] = []
         self._waiting: dict[Need, Shortcut] = {}
+        self._by_key: list[Need] = []  # answered by a key that the catalog showed
         self._untried = {need: shortcuts_for(need, wanted, dialect, likely_zero) for need in wanted}
         one_snapshot = cache(is_unchanged)
         for need in wanted:
@@ -148,6 +149,16 @@ class Plan:
             del self.known[need]
         again = Plan(needs, self.dialect, self._is_unchanged)
         self._ready, self._waiting, self._untried = again._ready, again._waiting, again._untried
+
+    def confirm_keys(self, lost_keys: Callable[[Collection[Table]], Collection[Table]]) -> bool:
+        """Whether the keys that spared a count are still there. If not, the next round takes those counts."""
+        trusting, self._by_key = self._by_key, []
+        lost = lost_keys({need.table for need in trusting}) if trusting else ()
+        void = [need for need in trusting if need.table in lost]
+        for need in void:
+            del self.known[need]
+        self._ready += void
+        return not void
 
     def mark_hidden(self, needs: Iterable[Need], reason: str) -> None:
         self.hidden.update(dict.fromkeys(needs, reason))
@@ -186,6 +197,8 @@ class Plan:
             self._waiting[need] = found._replace(evidence=(outcome,), conclude=lambda value: value)
         else:
             self.known[need] = outcome
+            if found.trusts_key:
+                self._by_key.append(need)
             self.row_counts.update(
                 (need, self.row_counts[each]) for each in found.evidence[:1] if each in self.row_counts
             )

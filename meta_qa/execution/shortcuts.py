@@ -28,6 +28,7 @@ class Shortcut(NamedTuple):
     evidence: tuple[Need, ...]
     conclude: Callable[..., Any]  # from one value for each piece of evidence: the answer, a Need or a Shortcut
     needs_snapshot: bool = False  # it is void if a table may have changed between its reads
+    trusts_key: bool = False  # it is void if the table has lost a key since the catalog was read
     always_answers: bool = False  # the need itself is never sent
     later_evidence: tuple[Need, ...] = ()  # of the further shortcut, to be read from the start
 
@@ -82,7 +83,7 @@ def _bounded(need: Need, bound: Measure) -> Shortcut:
 def _enforced(need: Need, repeats: Repeats) -> Shortcut | None:
     """A column that the engine keeps unique has no repeats, and nor has any combination with it."""
     if not need.arrays and not repeats.nulls_equal and any(field.name in need.table.unique for field in repeats.fields):
-        return Shortcut((), lambda: 0)
+        return Shortcut((), lambda: 0, trusts_key=True)
     return None
 
 

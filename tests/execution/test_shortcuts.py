@@ -217,6 +217,30 @@ def test_a_parent_that_changes_before_its_bitmap_is_made_is_judged_as_it_then_is
     assert len(changed) == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "failed"),
+    [
+        ("INSERT INTO qa.t VALUES (3)", 0),
+        ("ALTER TABLE qa.t DROP CONSTRAINT t_pkey; INSERT INTO qa.t VALUES (1)", 1),
+        ("ALTER TABLE qa.t RENAME TO old; CREATE TABLE qa.t AS SELECT 1 AS k FROM qa.old", 1),
+        ("CREATE TABLE qa.heir () INHERITS (qa.t); INSERT INTO qa.heir VALUES (1)", 1),
+    ],
+)
+def test_a_key_spares_the_count_only_if_it_outlasts_the_scan(pg, monkeypatch, change, failed):
+    source, sent = large_table(pg, monkeypatch, "SELECT unnest(ARRAY[1, 2]) AS k", k="not_duplicates")
+    pg.run("ALTER TABLE qa.t ADD PRIMARY KEY (k)")
+    fetch = Runner._fetch
+
+    def after_a_change(runner, job):
+        if not sent:
+            pg.run(change)
+        return fetch(runner, job)
+
+    monkeypatch.setattr(Runner, "_fetch", after_a_change)
+    assert [result.failed for result in meta_qa.scan(source).results] == [failed]
+    assert sum("DISTINCT" in text for text in sent) == failed
+
+
 def test_equal_values_are_counted_only_for_an_order_that_fails(pg, monkeypatch, tmp_path):
     source, sent = large_table(pg, monkeypatch, "SELECT 1 AS a, 2 AS b", a="lower_than(b)")
 

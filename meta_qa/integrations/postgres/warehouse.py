@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from math import ceil
 from pathlib import Path
@@ -102,8 +102,17 @@ class Postgres(PooledWarehouse[Connection]):
 
             filtered, self._filtered_functions = find_filtered(lambda queries: self.answers(ONE_SNAPSHOT + queries))
         self.dialect.full_names = {name.upper(): f"pg_catalog.{name}" for (name,) in overloaded.rows}
-        relations, attributes, types, keys, schemas = (answer.rows for answer in answers)
-        return build_catalog(relations, attributes, types, keys, dict(schemas), filtered)
+        return _catalog(answers, filtered)
+
+    def lost_keys(self, tables: Collection[Table]) -> Collection[Table]:
+        if self.is_unchanged():
+            return ()
+        try:
+            *answers, _, _ = self.answers(ONE_SNAPSHOT + QUERIES)
+        except QueryError:
+            return tables
+        unique = {(table.schema, table.name): table.unique for table in _catalog(answers, {}).tables}
+        return {table for table in tables if not table.unique.issubset(unique.get((table.schema, table.name), ()))}
 
     def fetch(self, query: str) -> Answer:
         first, *rest = self.answers(query)
@@ -177,3 +186,8 @@ class Postgres(PooledWarehouse[Connection]):
             return connection_lost(message)
         name = "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in type(error).__name__)
         return sqlstate_error(error.sqlstate or "22000", message, name.strip())
+
+
+def _catalog(answers: Sequence[Answer], filtered: dict[int, str]) -> Catalog:
+    relations, attributes, types, keys, schemas = (answer.rows for answer in answers)
+    return build_catalog(relations, attributes, types, keys, dict(schemas), filtered)
