@@ -106,10 +106,10 @@ class DifferenceSearch:
         sides = [{int(pack): words for pack, words in rows} for rows in self._fetch(lambda side: side.packs(buckets))]
         for pack in sorted(sides[0].keys() | sides[1].keys()):
             source, target = (
-                set(queries.canonical.unpacked(packs.pop(pack)) if pack in packs else ())
+                queries.canonical.unpacked(packs.pop(pack)) if pack in packs else []
                 for queries, packs in zip(self.queries, sides, strict=True)
             )
-            self._tally(_keys(source - target), _keys(target - source))
+            self._tally(*map(_keys, _unpaired(source, target)))
 
     def _list_rows(self, buckets: Buckets, parts: int) -> None:
         unpaired = Counter[int](), Counter[int]()
@@ -138,6 +138,14 @@ class DifferenceSearch:
         for check, keys in zip(CHECKS, (source - changed, target - changed, changed), strict=True):
             self.counts[check] += keys.total()
             self.keys[check] += nsmallest(self.samples - len(self.keys[check]), keys)
+
+
+def _unpaired(source: list[str], target: list[str]) -> tuple[Iterable[str], Iterable[str]]:
+    """Each side's words that have no partner. A row may repeat even here, if it was written during the comparison."""
+    ours, theirs = set(source), set(target)
+    if len(ours) == len(source) and len(theirs) == len(target):  # sets are faster
+        return ours - theirs, theirs - ours
+    return (Counter(source) - Counter(target)).elements(), (Counter(target) - Counter(source)).elements()
 
 
 def _keys(words: Iterable[str]) -> Counter[int]:
