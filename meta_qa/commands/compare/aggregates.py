@@ -82,12 +82,20 @@ class Statistic:
             rounding += SINGLE_EPSILON * max(size, value.copy_abs())
         if self.function == "avg":
             value, rounding = WIDE.divide(value, count), rounding / count
+        elif self._is_whole_extreme(value):
+            value = Decimal(found["value"])  # in all its digits, so that a float which only comes near it differs
         elif self.is_float:
             value = Decimal(repr(float(value)))
         field = self.columns.source.field
         if field.kind in TIMES and not field.is_array:
             return Figure(EXACT.scaleb(value, -6), rounding.scaleb(-6))
         return Figure(value, rounding)
+
+    def _is_whole_extreme(self, value: Decimal) -> bool:
+        """Whether this is a whole least or greatest value, in a pair of an integer column and a float one."""
+        kinds = {each.field.kind for each in self.columns or ()}
+        is_whole = value == value.to_integral_value()
+        return self.function in ("min", "max") and kinds == {Kind.INTEGER, Kind.FLOAT} and is_whole
 
     def _infinite(self, found: Mapping[str, Any]) -> Decimal | None:
         """What the infinite times that were counted apart make of the figure, if they decide it."""

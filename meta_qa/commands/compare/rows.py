@@ -98,7 +98,9 @@ class RowComparison:
             except Mistake as mistake:
                 if spec in named:
                     raise
-                message = f"{mistake.reason} Convert it in a query, or leave it out with --exclude-columns."
+                columns = pair.source.table.column(spec.source), pair.target.table.column(spec.target)
+                remedy = "Or" if any(column.denied for column in columns) else "Convert it in a query, or"
+                message = f"{mistake.reason} {remedy} leave it out with --exclude-columns."
                 left_out.append(pair.result("changed", "error", message, spec.source))
         if is_keyless := not keys:
             if not values:

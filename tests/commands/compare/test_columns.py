@@ -265,3 +265,11 @@ def test_fields_of_records_are_compared_and_no_row_is_read(bigquery, bq, duck):
     bq.add("t", [field("n", "NUMERIC"), field("big", "NUMERIC"), record])
     assert failing(duck.source, bq.source) == ["big", "r.b", "r.c"]
     assert not bigquery.jobs
+
+
+@pytest.mark.parametrize(("number", "status"), [(2**53 + 1, "fail"), (2**62, "pass")])
+def test_the_greatest_integer_differs_from_a_float_that_only_comes_near(pg, duck, number, status):
+    pg.run(f"CREATE TABLE qa.t AS SELECT CAST({number} AS BIGINT) AS n")
+    duck.run(f"CREATE TABLE qa.t AS SELECT CAST({number} AS DOUBLE) AS n")
+    for sources in ((pg.source, duck.source), (duck.source, pg.source)):
+        assert compared("columns", *sources, "--max", "n")[1].one("max", "n")["status"] == status
