@@ -28,7 +28,8 @@ class Selects(NamedTuple):
 
 
 class FileDialect(DuckDBDialect):
-    def __init__(self) -> None:
+    def __init__(self, is_remote: bool = False) -> None:
+        self.columnar = not is_remote  # from a bucket, a second read downloads its columns again
         self.selects: dict[str, Selects] = {}  # by a table's quoted name
 
     def table(self, table: Table) -> exp.Table:

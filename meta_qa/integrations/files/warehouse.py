@@ -51,7 +51,7 @@ class Files(DuckDB):
         self._locks = {
             name: one_at_a_time if each.format in TEXT_READERS else RLock() for name, each in self._locations.items()
         }
-        self.dialect = FileDialect()
+        self.dialect = FileDialect(is_remote=bool(source.host))
         self._spill = TemporaryDirectory(prefix="meta-qa-")
         database = duckdb.connect(config=CONFIG | {"temp_directory": self._spill.name})
         super().__init__(database, path if source.host else f"duckdb:///{self._storage.absolute(path)}", access)

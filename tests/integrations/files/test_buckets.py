@@ -12,6 +12,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from meta_qa.errors import MetaQaError
+from meta_qa.execution.shortcuts import SMALL
 from meta_qa.integrations import connect
 from tests.integrations.files.test_delta import WITH_VECTORS, actions, delete_by_vector, field
 from tests.integrations.files.test_parts import part, tables
@@ -139,6 +140,14 @@ def test_only_the_columns_and_partitions_that_checks_need_are_fetched(bucket, ro
     assert fetched("id") == (80000, pytest.approx(0.1, abs=0.1))
     assert fetched("wide", "@where=\"day = DATE '2027-01-01'\"") == (20000, pytest.approx(0.25, abs=0.05))
     assert fetched("wide", "@window=1") == (40000, pytest.approx(0.5, abs=0.05))
+
+
+def test_a_unique_text_key_of_a_large_table_is_fetched_once(bucket, root):
+    part(f"{root}/part-0.parquet", f"SELECT md5(n::TEXT) AS id FROM range({SMALL + 1}) t(n)")
+    bucket.upload(root)
+    results = scan(url(root), {root: {"columns": {"id": "@assert=[not_blank, not_duplicates]"}}})[1]
+    assert outcomes(results) == [("pass", 0, SMALL + 1)] * 2
+    assert sum(each.size for each in bucket.served) < 1.1 * os.path.getsize(f"{root}/part-0.parquet")
 
 
 @pytest.mark.parametrize("refused", ["lake", "_delta_log", ".parquet", ".csv", "orders"])
