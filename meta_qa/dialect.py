@@ -220,6 +220,14 @@ class Dialect:
             cases.append((is_under(127), sign(self.write(whole), self.write(near))))
         return sql.choice(*cases, otherwise=sql.integer(-above if exact.kind is Kind.INTEGER else 0))
 
+    def wide_integer(self, field: Field) -> Tree:
+        """A whole number in a type where the difference of two is exact, or else an error."""
+        return sql.cast(self.value(field), self.integer_type)
+
+    def narrowed(self, number: Tree) -> Tree:
+        """A whole number as `integer_type`. It is an error if it does not fit."""
+        return sql.cast(number, self.integer_type)
+
     def whole_type(self, field: Field) -> tuple[str, int]:
         """The widest integer type that the engine subtracts exactly from the field, and its bits."""
         return self.integer_type, 64

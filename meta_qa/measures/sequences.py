@@ -70,7 +70,7 @@ class Gaps(Summary):
         sums = (
             sql.call("COALESCE", exp.Sum(this=sql.own_column(n)), sql.integer(0)) for n in ("qa_steps", "qa_present")
         )
-        return sql.select_from((sql.cast(each, dialect.integer_type) for each in sums), groups)
+        return sql.select_from(map(dialect.narrowed, sums), groups)
 
     def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
         """A row for each gap, with a value from either side of it."""
@@ -118,7 +118,7 @@ class Gaps(Summary):
     def _position(self, dialect: Dialect) -> Tree:
         field = self.field
         if not self.every:  # never the bare column, whose declared key a planner may take on trust
-            return operation(exp.Add, sql.cast(dialect.value(field), dialect.integer_type), 0)
+            return operation(exp.Add, dialect.wide_integer(field), 0)
         day = dialect.write(dialect.day(field, dialect.value(field)))
         if self.every == "month":
             months = operation(exp.Mul, dialect.date_part("YEAR", day), 12)

@@ -9,7 +9,7 @@ import meta_qa as library
 from meta_qa.errors import QueryError, TableError
 from meta_qa.integrations import connect
 from meta_qa.warehouse import Access
-from tests.commands.compare.comparing import compared
+from tests.commands.compare.comparing import compared, counts
 from tests.commands.suites.running import query, verdicts
 from tests.oracle import random_case
 from tests.warehouses import assert_case, assert_listed, meta_qa, scanned
@@ -175,3 +175,17 @@ def test_a_suite_and_a_comparison_of_columns_read_it(iceberg, duck):
     status, results = compared("columns", source, duck.table(columns, rows), *flags)
     assert (status, set(results.statuses.values())) == (0, {"pass"})
     assert {column for column, _ in results.statuses} >= {"n", "price", "seen", "word"}
+
+
+def test_compare_takes_queries_and_intervals(trino, duck):
+    source, target = trino.table([("a", "int", "")], [[1]]), duck.table([("a", "int", "")], [[1]])
+    rows = "SELECT * FROM (VALUES (1, INTERVAL '2' DAY + INTERVAL '3' MINUTE), (2, INTERVAL '{}' DAY)) AS t(id, took)"
+    queries = "--source-query", rows.format(400), "--target-query", rows.format(401)
+    assert compared("rows", source, target, *queries, "--primary-keys", "id")[1].failed == counts(changed=1)
+
+
+def test_compare_takes_maps_in_any_order_and_arrays_of_arrays(trino):
+    source = trino.table([("a", "int", "")], [[1]])
+    rows = "SELECT * FROM (VALUES (1, MAP(ARRAY{0}, ARRAY{0}), NULL), (2, NULL, ARRAY[ARRAY{0}])) AS t(id, m, a)"
+    queries = "--source-query", rows.format([1, 17]), "--target-query", rows.format([17, 1])
+    assert compared("rows", source, source, *queries, "--primary-keys", "id")[1].failed == counts(changed=1)

@@ -26,6 +26,7 @@ SETTINGS = {
     "spark.sql.session.timeZone": "Asia/Tokyo",
     "spark.sql.ansi.enabled": "false",
     "spark.sql.parser.escapedStringLiterals": "true",
+    "spark.sql.optimizer.metadataOnly": "true",
     # On tiny tables these save most of a query's time.
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.adaptive.enabled": "false",

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
-from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import MetaQaError, Mistake, QueryError
 from meta_qa.metadata import Catalog, Table
 from meta_qa.sql import Sql
-from meta_qa.sql.fields import ROW
 from meta_qa.sql.queries import bracket_depths, read_only_query, tokenize
 from meta_qa.warehouse import Warehouse
 
@@ -25,15 +24,15 @@ def query_as_table(text: str, role: str, warehouse: Warehouse, catalog: Catalog)
     dialect = warehouse.dialect
     try:
         found = read_only_query(text, dialect.name, as_subquery=True)
-        query = Sql(found.typed)
-        columns = warehouse.describe(dialect.write(sql.select_from([exp.Star()], sql.tree(query), ROW)))
+        table = Table("", "query", (), type="view", query=Sql(found.typed))
+        columns = warehouse.describe(dialect.write(dialect.select([exp.Star()], table)))
     except (Mistake, QueryError) as error:
         raise MetaQaError(f"the {role} query: {error}") from None
     if len({column.name for column in columns}) < len(columns):
         raise MetaQaError(f"two columns of the {role} query have the same name. Rename one with AS.")
     words = {word for token in found.tokens for word in token.text.casefold().split(".")}
     named = [table for table in catalog.tables if table.name.casefold() in words]
-    return Table("", "query", columns, type="view", query=query), named
+    return replace(table, columns=columns), named
 
 
 def both_filters(text: str, dialect: Dialect) -> tuple[str, str]:

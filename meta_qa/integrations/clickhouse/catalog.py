@@ -17,9 +17,10 @@ SELECT database, name, engine, comment, total_rows, total_bytes FROM system.tabl
 WHERE {} AND NOT startsWith(name, '.inner')
 """
 COLUMNS = """
-SELECT database, table, name, type, comment, is_in_partition_key, is_in_sorting_key FROM system.columns
-WHERE {} AND default_kind != 'EPHEMERAL' ORDER BY position
+SELECT database, table, name, type, comment, is_in_partition_key, is_in_sorting_key, default_kind FROM system.columns
+WHERE {} AND (default_kind != 'EPHEMERAL' OR match(comment, '(?i)@(assert|warn)')) ORDER BY position
 """
+UNSTORED = '"{}" is EPHEMERAL, so its values are not stored. Move its checks to a column that is.'
 TABLE_TYPES = {"View": "view", "MaterializedView": "materialized view"}
 
 
@@ -30,7 +31,11 @@ def read_catalog(warehouse: Warehouse, schemas: Sequence[str], wanted: Wanted, o
     by_table = group_by(warehouse.fetch(COLUMNS.format(where)).rows, lambda row: row[:2])
     for schema, name, engine, comment, rows, size in warehouse.fetch(TABLES.format(where)).rows:
         own = by_table.get((schema, name), ()) if wanted.table(schema, name) else ()
-        columns = tuple(field for row in own for field in fields(*row[2:5]))
+        columns = tuple(
+            field._replace(denied=UNSTORED.format(row[2])) if row[7] == "EPHEMERAL" else field
+            for row in own
+            for field in fields(*row[2:5])
+        )
         by = partition_column(columns, (row[2] for row in own if row[5]))
         more = {
             "rows": rows,

@@ -87,6 +87,16 @@ class ClickHouseDialect(Dialect):
             return super().pair(left, right)
         return sql.cast(left.sql, common), sql.cast(right.sql, common)
 
+    def wide_integer(self, field: Field) -> Tree:
+        """Casts and differences of integers wrap round with no error, so the type has bits to spare."""
+        bits = field.data_type.size if field.kind is Kind.INTEGER else None
+        if bits and bits <= 64:
+            return sql.cast(field.sql, "Int128" if bits == 64 else "Int64")
+        return sql.cast(sql.call("accurateCast", field.sql, sql.text("Nullable(Int128)")), "Int256")
+
+    def narrowed(self, number: Tree) -> Tree:
+        return sql.call("accurateCast", number, sql.text("Nullable(Int64)"))
+
     def whole_type(self, field: Field) -> tuple[str, int]:
         return "Int256", 255
 
@@ -158,5 +168,21 @@ def _adapt(node: Tree) -> None:
         [argument] = node.expressions
         holder = argument if isinstance(argument, exp.Distinct) else node
         holder.set("expressions", [sql.phrase(sql.parenthesised(each), "+", WIDE_ZERO) for each in holder.expressions])
+    elif node.name == "CAST":
+        _adapt_cast(node)
     else:
         node.set("this", SPELLINGS.get(node.name, node.name))
+
+
+def _adapt_cast(node: Tree) -> None:
+    """A user's cast of a Nullable value would give NULL for text that does not fit, and the row would not be judged.
+
+    The cast of an array raises an error instead, so the value is cast in an array that is empty for NULL.
+    """
+    [argument] = node.expressions
+    name, bracket, sizes = argument.expression.expression.name.partition("(")
+    values = sql.call("arrayFilter", sql.phrase("qa_v -> isNotNull(qa_v)"), sql.call("array", argument.this))
+    node.set("this", "arrayElementOrNull")
+    node.set("expressions", [sql.call("CAST", values, sql.text(f"Array({SPELLINGS.get(name, name)}{bracket}{sizes})"))])
+    node.expressions[0].meta[ClickHouseDialect.name] = True
+    node.append("expressions", sql.integer(1))

@@ -36,6 +36,7 @@ SETTINGS = {  # whatever the server's own defaults are
     "spark.sql.variable.substitute": "false",
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.optimizer.metadataOnly": "false",  # or an empty partition counts in MAX and DISTINCT
     "spark.sql.datetime.java8API.enabled": "true",
     "spark.sql.debug.maxToStringFields": "100000",  # or DESCRIBE leaves fields out
 }

@@ -44,7 +44,9 @@ class ThriftServer(Spark):
             is_stored = name in stored and re.match(r"(Catalog: spark_catalog\n)?Database: ", text)
             if is_stored and provider and (provider[1] or "hive").lower() in PLAIN:
                 keys = "".join(re.findall(r"^Partition Columns: \[(.*)\]$", text, re.MULTILINE)[-1:])
-                found[name] = Listed(*stored[name], re.findall(r"`([^`]+)`", keys), is_plain=True)
+                # The server fails to list the columns of a table that has a VARIANT.
+                columns = self._described(schema, name).columns if ": variant (" in text else ()
+                found[name] = Listed(*stored[name], re.findall(r"`([^`]+)`", keys), is_plain=True, columns=columns)
             else:
                 found[name] = self._described(schema, name)
         return found

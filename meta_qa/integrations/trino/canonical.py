@@ -18,12 +18,22 @@ class TrinoCanonical(Canonical):
     nan_function = "IS_NAN"
     renamed: Mapping[str, str] = {"OCTET_LENGTH": "LENGTH"}
 
+    def text(self, field: Field) -> Tree:
+        is_nested = field.is_array or field.data_type.members or field.data_type.name == "map"
+        return self.json(field) if is_nested else super().text(field)  # it casts none of those to text
+
     def json(self, field: Field) -> Tree:
         return sql.call("JSON_FORMAT", sql.cast(field.sql, "JSON"))
 
     def elements(self, array: Field, element: Value) -> Tree:
         texts = sql.call("TRANSFORM", array.sql, sql.phrase(element.field.sql, "->", self.joined([element])))
         return sql.call("COALESCE", sql.call("ARRAY_JOIN", texts, sql.text("")), sql.text(""))
+
+    def interval(self, field: Field) -> Tree:
+        """It has no years or months, and refuses to be asked for them."""
+        parts = [*(sql.call(unit, field.sql) for unit in ("DAY", "HOUR", "MINUTE")), self.in_minute(field)]
+        texts = (each for part in parts for each in (self.as_text(part), sql.text(" ")))
+        return self.concatenated([sql.text("0 0 "), *texts])
 
     def in_minute(self, field: Field) -> Tree:
         seconds = operation(exp.Mul, sql.call("SECOND", field.sql), 1000)

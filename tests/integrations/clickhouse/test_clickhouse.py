@@ -135,3 +135,48 @@ def test_compare_finds_the_one_changed_row_against_duckdb(clickhouse, duck):
     assert status == 0, [each["message"] for each in results if each["status"] != "pass"]
     duck.run("UPDATE qa.t SET c3 = 'É|^' WHERE c2 = 0.1")
     assert compared("rows", *sides, "--table", "qa.t", "--primary-keys", "c0")[1].failed == counts(changed=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "failed"),
+    [
+        ("UInt64", [2**63 - 1, 2**63 + 1], 1),
+        ("Nullable(Int128)", [2**100, None, 2**100 + 3], 2),
+        ("Decimal(38, 0)", [10**30, 10**30 + 2], 1),
+        ("UInt64", [0, 1, 2**64 - 1], None),
+        ("Int64", [-(2**63), 2**63 - 1], None),
+        ("Int128", [1, 2**64 + 2], None),
+        ("UInt256", [0, 2**256 - 1], None),
+    ],
+)
+def test_gaps_in_wide_integers_are_counted_exactly_or_not_at_all(clickhouse, kind, values, failed):
+    clickhouse.run(f"CREATE TABLE qa.t (c {kind} COMMENT '@assert=[no_gaps]') ENGINE Memory")
+    clickhouse.run("INSERT INTO qa.t VALUES " + ", ".join("(NULL)" if n is None else f"('{n}')" for n in values))
+    [result] = scanned(clickhouse.source, "--samples", 1)[1]
+    assert (result["status"], result["failed"]) == ("fail" if failed else "error", failed), result["message"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "values", "outcome"),
+    [
+        ("CAST(c AS Int64) > 1", ["1", "2", None], ("fail", 2)),
+        ("c::Decimal(9, 2)::Float64 > 1", ["1.01", None], ("pass", 1)),
+        ("CAST(c AS bigint) > 1", ["2", "x", None], ("error", None)),
+        ("c::Date32 > '2000-01-01'", ["2020-01-01", "x", None], ("error", None)),
+        ("CASE WHEN c = 'x' THEN true ELSE c::integer > 1 END", ["2", "x", None], ("pass", 2)),
+        ("isNull(c) OR toDate(c) > '2000-01-01'", ["2020-01-01", None], ("pass", 2)),
+    ],
+)
+def test_a_cast_takes_clickhouses_types_and_passes_over_no_bad_text(clickhouse, condition, values, outcome):
+    source = clickhouse.table([("c", "text", f'@assert=[satisfies("{condition}")]')], [[each] for each in values])
+    [result] = scanned(source)[1]
+    assert (result["status"], result["rows"]) == outcome, result["message"]
+    assert result["status"] != "error" or "CANNOT_PARSE" in result["message"]
+
+
+def test_a_check_on_a_column_that_is_not_stored_is_an_error(clickhouse):
+    clickhouse.run("""CREATE TABLE qa.t (raw Int8 EPHEMERAL 0 COMMENT '@assert=[larger_than(0)]',
+        other Int8 EPHEMERAL 0, id Int8 COMMENT '@assert=[not_null]') ENGINE MergeTree ORDER BY ()""")
+    clickhouse.run("INSERT INTO qa.t (raw, id) VALUES (-1, 1)")
+    status, (unstored, stored) = scanned(clickhouse.source)
+    assert (status, stored["status"], "is EPHEMERAL" in unstored["message"]) == (3, "pass", True)

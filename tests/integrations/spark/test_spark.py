@@ -236,3 +236,20 @@ def test_a_server_that_is_not_spark_is_refused(spark_shop, monkeypatch):
 def test_a_wrong_schema_or_option_is_named(spark_port, rest, message):
     done = meta_qa("scan", f"hive://qa@127.0.0.1:{spark_port}/{rest}")
     assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
+
+
+def test_a_table_with_a_variant_is_checked(spark_shop):
+    spark_shop.run(
+        "CREATE TABLE t (id INT COMMENT '@assert=[larger_than(1)]', body VARIANT COMMENT '@assert=[not_null]')",
+        "INSERT INTO t VALUES (1, parse_json('{}')), (2, NULL)",
+    )
+    assert found(scanned(spark_shop.source)[1]) == [("fail", 1), ("fail", 1)]
+
+
+def test_an_empty_partition_is_not_a_fresh_one(spark_shop):
+    spark_shop.run(
+        "CREATE TABLE t (id INT, day DATE COMMENT '@assert=[fresh(days=2)]') USING parquet PARTITIONED BY (day)",
+        "INSERT INTO t VALUES (1, DATE '2020-01-01')",
+        "ALTER TABLE t ADD PARTITION (day = '2027-01-01')",
+    )
+    assert [r.status for r in library.scan(spark_shop.source, now="2027-01-01T12:00:00Z").results] == ["fail"]
