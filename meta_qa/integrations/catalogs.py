@@ -76,6 +76,13 @@ def with_fields(path: tuple[str, ...], own: DataType, description: str = "", nul
             yield from with_fields((*path, name), member)
 
 
+def unambiguous(columns: Sequence[Column]) -> list[Column]:
+    """Drop the field b of a column a if a column is called "a.b". One name cannot stand for both."""
+    dotted = [column.name for column in columns if len(column.path) == 1 and "." in column.path[0]]
+    taken = tuple(f"{name}." for name in dotted)
+    return [c for c in columns if len(c.path) == 1 or c.path[0] in dotted or not f"{c.name}.".startswith(taken)]
+
+
 def with_ungranted_columns(catalog: Catalog, partial: Collection[Table]) -> Catalog:
     """Marks the tables of which the engine lists only the granted columns, since the others may have checks.
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from meta_qa.errors import Disconnected, MetaQaError, did_you_mean
-from meta_qa.integrations.catalogs import with_ungranted_columns
+from meta_qa.integrations.catalogs import unambiguous, with_ungranted_columns
 from meta_qa.integrations.connections import PooledWarehouse
 from meta_qa.integrations.failures import tolerating_refusal
 from meta_qa.metadata import TIMES, Catalog, Column, Table
@@ -66,8 +66,9 @@ class SchemaWarehouse(PooledWarehouse[C]):
 def listed_catalog(tables: Sequence[Table], wanted: Wanted, unread: Mapping[tuple[str, str], str] = {}) -> Catalog:
     """A catalog of all that an engine has listed. A wanted table with no columns could not be read."""
     chosen = {(each.schema, each.name): each for each in tables if wanted.table(each.schema, each.name)}
+    described = (table for _, table in sorted(chosen.items()) if table.columns)
     return Catalog(
-        tuple(table for _, table in sorted(chosen.items()) if table.columns),
+        tuple(replace(table, columns=tuple(unambiguous(table.columns))) for table in described),
         unread={key: UNREAD for key, table in chosen.items() if not table.columns} | dict(unread),
         unwanted=tuple(key for each in tables if (key := (each.schema, each.name)) not in chosen),
     )

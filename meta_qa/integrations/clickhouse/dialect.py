@@ -64,6 +64,12 @@ class ClickHouseDialect(Dialect):
     def any_element(self, array: Tree, alias: str, condition: Tree) -> Tree:
         return sql.call("arrayExists", sql.phrase(alias, "->", condition), array)
 
+    def present(self, field: Field) -> Tree:
+        """A field of a Nested column is stored as an array, which is never NULL, so its elements are what count."""
+        if field.is_array and len(field.path) == 1 and "." in field.name:
+            return sql.call("NULLIF", sql.call("has", field.sql, exp.Null()), sql.integer(1))
+        return field.sql
+
     def text(self, field: Field) -> Tree:
         return field.sql if field.kind is Kind.TEXT and not field.is_array else super().text(field)
 

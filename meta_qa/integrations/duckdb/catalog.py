@@ -8,7 +8,7 @@ from functools import cache
 import duckdb
 
 from meta_qa.datatypes import DataType
-from meta_qa.integrations.catalogs import Assembler
+from meta_qa.integrations.catalogs import Assembler, unambiguous
 from meta_qa.integrations.duckdb.types import TYPES
 from meta_qa.metadata import Catalog, Column, Kind
 from meta_qa.warehouse import Answer
@@ -45,17 +45,10 @@ def read_catalog(fetch: Callable[[str], Answer]) -> Catalog:
             found.primary_keys[oid] = names
     tables, rows = [], fetch(TABLES).rows
     for oid, database, schema, name, comment, kind, size in rows:
-        found.columns[oid] = _unambiguous(found.columns[oid])
+        found.columns[oid] = unambiguous(found.columns[oid])
         qualifier = database if database.lower() == schema.lower() else ""  # without it, the name would be ambiguous
         tables.append(found.table(oid, schema, name, comment, kind, database=qualifier, rows=size))
     return Catalog(tuple(tables), rows[0][1] if rows else "")
-
-
-def _unambiguous(columns: list[Column]) -> list[Column]:
-    """Drop the field b of a column a if a column is called "a.b". Only that column can have a comment."""
-    dotted = [column.name for column in columns if len(column.path) == 1 and "." in column.path[0]]
-    taken = tuple(f"{name}." for name in dotted)
-    return [c for c in columns if len(c.path) == 1 or c.path[0] in dotted or not f"{c.name}.".startswith(taken)]
 
 
 def with_fields(

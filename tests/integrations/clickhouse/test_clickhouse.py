@@ -180,3 +180,17 @@ def test_a_check_on_a_column_that_is_not_stored_is_an_error(clickhouse):
     clickhouse.run("INSERT INTO qa.t (raw, id) VALUES (-1, 1)")
     status, (unstored, stored) = scanned(clickhouse.source)
     assert (status, stored["status"], "is EPHEMERAL" in unstored["message"]) == (3, "pass", True)
+
+
+def test_a_null_in_a_field_of_a_nested_column_fails_its_row(clickhouse):
+    clickhouse.run("CREATE TABLE qa.t (items Nested(sku Nullable(String), n Int8)) ENGINE MergeTree ORDER BY ()")
+    clickhouse.run("INSERT INTO qa.t VALUES (['a', NULL], [1, 2]), (['b'], [1]), ([], [])")
+    for name in ("sku", "n"):
+        clickhouse.run(f"ALTER TABLE qa.t COMMENT COLUMN items.{name} '@assert=[not_null]'")
+    assert [(r["rows"], r["failed"]) for r in scanned(clickhouse.source)[1]] == [(3, 1), (3, 0)]
+
+
+def test_a_column_keeps_its_checks_beside_a_field_of_the_same_name(clickhouse):
+    clickhouse.run("CREATE TABLE qa.t (`a.b` Int8 COMMENT '@assert=[larger_than(0)]', a Tuple(b Int8)) ENGINE Memory")
+    clickhouse.run("INSERT INTO qa.t VALUES (-1, (1))")
+    assert [(r["column"], r["failed"]) for r in scanned(clickhouse.source)[1]] == [("a.b", 1)]
