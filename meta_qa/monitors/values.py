@@ -159,16 +159,10 @@ class Values:
             memory.days, memory.rows = memory.days[:end], memory.rows[:end]
             memory.figures = {name: past[:end] for name, past in memory.figures.items()}
         odd, judged, rows = [], 0, 0
-        for day, totals in sorted(self._totals(found).items()):
-            rows = int(totals[_row_count(watch.it.dialect)])
-            counts = [int(totals[each.among]) for each in self.figures]
-            logs = {each.column: totals[each.total] for each in self.figures if each.kind == SIZE}
-            values = [
-                each.value(totals[each.total], count, logs.get(each.column))
-                for each, count in zip(self.figures, counts, strict=True)
-            ]
+        by_day = {day: self._figures_of_day(totals) for day, totals in self._totals(found).items()}
+        for day, (rows, values, counts) in sorted(by_day.items()):
             if day in memory.days and day not in self.new_days:
-                self._note_settling(values, day)
+                self._note_settling(values, day, newest=by_day[max(by_day)][1])
             elif rows and (day in self.new_days or day not in memory.days):
                 judged, more = self._take_day(day, rows, values, counts)
                 odd += more
@@ -199,6 +193,16 @@ class Values:
             for day, row in reads.by_day(found[f"figures {position}"], self.days[-1]).items():
                 totals.setdefault(day, {}).update(zip(items, row, strict=True))
         return totals
+
+    def _figures_of_day(self, totals: Mapping[Sql, Any]) -> tuple[int, list[float | None], list[int]]:
+        """A day's rows, the value of each figure, and the count that each was taken among."""
+        counts = [int(totals[each.among]) for each in self.figures]
+        logs = {each.column: totals[each.total] for each in self.figures if each.kind == SIZE}
+        values = [
+            each.value(totals[each.total], count, logs.get(each.column))
+            for each, count in zip(self.figures, counts, strict=True)
+        ]
+        return int(totals[_row_count(self.watch.it.dialect)]), values, counts
 
     def _take_day(
         self, day: int, rows: int, values: Sequence[float | None], counts: Sequence[int]
@@ -284,14 +288,17 @@ class Values:
             return kind in TIMES and not words & (ARRIVAL | LOAD | CHANGE)
         return figure.kind == LENGTH and bool(words & STAGES)
 
-    def _note_settling(self, values: Sequence[float | None], day: int) -> None:
-        """A figure that has changed since it was odd belongs to a column that is filled in later.
+    def _note_settling(self, values: Sequence[float | None], day: int, newest: Sequence[float | None]) -> None:
+        """A figure that has changed since it was odd, while the newest day is as that one was, is filled in later.
 
         Old rows then say nothing of new ones, so it is compared only with what later scans see on the first night.
+        If the newest day is sound too, a fault was mended, and the usual stays as it is.
         """
-        for figure, value in zip(self.figures, values, strict=True):
+        for figure, value, now in zip(self.figures, values, newest, strict=True):
             first, odd = self.memory.first_odd.get(figure.name, (0, 0))
-            if first == day and value is not None and abs(value - odd) > 0.02:
+            if first != day or value is None or now is None:
+                continue
+            if abs(value - odd) > 0.02 and abs(now - odd) < abs(now - value):
                 self.memory.figures[figure.name] = [odd if each == day else None for each in self.memory.days]
 
     def _repeats(self, found: Mapping[str, Any]) -> Iterator[Odd]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import pairwise
+from math import ceil, floor
 from statistics import median, median_high, median_low
 
 from meta_qa import sql
@@ -86,9 +87,7 @@ class DailyVolume:
         watch, memory, last = self.watch, self.memory, self.last
         judged = memory.earlier.get("judged", last - 1)
         ranges = {day: self.range_on(day) for day in range(min(max(judged + 1, last - MOST_NEW_DAYS), last), last + 1)}
-        for day in range(watch.today - WEEK, min(ranges)):  # a load that came twice, after its day was judged
-            if day in self.stored and self._rows(day) > 1.5 * self.stored[day] and (found := self.range_on(day)):
-                ranges[day] = found._replace(low=0)
+        ranges |= {day: self.range_on(day) for day in self._reloaded_days(before=min(ranges))}
         odd = {day: found for day, found in sorted(ranges.items()) if found and not found.holds(self._rows(day))}
         odd |= self._lasting_fall(odd)
         incident: dict[str, object] = {}
@@ -113,6 +112,14 @@ class DailyVolume:
 
     def _rows(self, day: int) -> int:
         return self.count.by_day.get(day, 0)
+
+    def _reloaded_days(self, before: int) -> list[int]:
+        """The days whose rows came after they were judged, late or a second time, and those that such a load skipped."""
+        days = range(self.watch.today - MOST_NEW_DAYS, before)
+        judged = [day for day in days if day in self.stored and day not in self.damaged]
+        grown = [day for day in judged if self._rows(day) > 1.5 * self.stored[day]]
+        filled = next((day for day in grown if not self.stored[day]), before)
+        return grown + [day for day in judged if day > filled and not self._rows(day)]
 
     def _fixed_rows(self, end: int) -> int:
         """The rows that each day had in the four weeks before this one, as in a daily summary, or 0 if they varied."""
@@ -215,7 +222,10 @@ class DailyVolume:
         if days and not count.older and days[-1] <= oldest:
             incident["retention"] = max(watch.today - oldest - 3, 1)  # months differ in length
         notes["older"] = had_older if has_lost_older else count.older
-        notes["total"] = had_total if has_shrunk else count.total
+        # Without a purge the largest size is kept, so that small losses on many nights add up.
+        aged = sum(rows for day, rows in self.stored.items() if day < count.start)
+        is_purged = count.older < had_older + aged if count.older else min(self.stored, default=oldest) < oldest
+        notes["total"] = count.total if is_purged and not has_shrunk else max(had_total, count.total)
 
     def _note_sighting(self, is_sound: bool) -> None:
         sightings, today = self.memory.sightings, self.watch.today
@@ -239,7 +249,7 @@ def _arrived_shares(sightings: Sequence[Sequence[int]], by_day: Mapping[int, int
 
 
 def _usual(found: Range) -> str:
-    return f"about {found.usual:,.0f} usual ({found.low:,.0f} to {found.high:,.0f})"
+    return f"about {found.usual:,.0f} usual ({ceil(found.low):,} to {floor(found.high):,})"
 
 
 def whole_table(watch: Watch, rows: int) -> Finding:
@@ -257,6 +267,11 @@ def whole_table(watch: Watch, rows: int) -> Finding:
     swings = sorted(max(old, new) / min(old, new) for (_, old), (_, new) in pairwise(past) if old and new)
     factor = max(1.4, swings[-1 - len(swings) // 10] ** 2 if swings else 1) ** (1 / watch.rule.sensitivity)
     low, high = min(had, usual) / factor, max(had, usual) * factor + 1
+    for (before, old), (_, new) in reversed([*pairwise(past[-2 * WEEK :])]):  # small losses on many nights add up
+        if old < new:
+            break
+        if rows < old / factor and low <= rows:
+            day, had, usual, low, high = before, old, old, old / factor, old * factor + 1
     found = Range(low, usual, high)
     if found.holds(rows):
         memory.sizes = [*baseline, [today, rows]][-KEPT_SIZES:] if past else memory.sizes
