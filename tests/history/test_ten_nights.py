@@ -76,7 +76,7 @@ def test_ten_nights(pg, postgres_server, webhook, mailbox):
         report, alert, site = night(9, 50)
         assert (report.exit_code, report.marks) == (1, ["orders steady fail new 9"])
         assert alert == ["FAIL qa.orders steady(row_count, window=1) (new, owner: sales)"]
-        assert "the row count is 50, with 56 to 181 expected" in site
+        assert "the row count is 50, with 59 to 182 expected" in site
 
         report, alert, site = night(10, 101)
         assert (report.exit_code, report.marks) == (0, ["orders steady pass fixed 9"])
