@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import URL, Connection
 
 from meta_qa.errors import Locked, QueryError, broken_by_data
 from meta_qa.integrations.alchemy import SqlWarehouse
+from meta_qa.integrations.catalogs import with_ungranted_columns
 from meta_qa.integrations.failures import ErrorCodes, tolerating_refusal
 from meta_qa.integrations.mysql.catalog import CATALOG, query_column, read_tables
 from meta_qa.integrations.mysql.dialect import MySQLDialect
-from meta_qa.language.parser import read
 from meta_qa.metadata import Catalog, Column, Table
 from meta_qa.warehouse import Answer
 
@@ -51,19 +50,13 @@ class MySQL(SqlWarehouse):
         self.dialect = MySQLDialect(is_mariadb=self.is_mariadb)
 
     def catalog(self) -> Catalog:
-        """The tables. Those with columns that are not granted are marked, as MySQL hides such columns' checks."""
-        tables, unread = list(read_tables(self.fetch, self.source.database)), {}
+        tables = tuple(read_tables(self.fetch, self.source.database))
         # Unlike INFORMATION_SCHEMA, this includes the grants of the session's roles.
-        grants = "\n".join(grant for (grant,) in self.fetch("SHOW GRANTS").rows if COLUMN_GRANT.match(grant))
-        for position, table in enumerate(tables if grants else ()):
-            name = self.dialect.write(self.dialect.table(table))
-            if f" on {name} to ".casefold() not in grants.casefold() or self._grants_all_columns(name):
-                continue
-            reason = f"{table.full_name} has columns that are not granted, whose checks cannot be seen"
-            tables[position] = replace(table, hidden=reason)
-            if not any(read(text).checks for text in (table.description, *(c.description for c in table.columns))):
-                unread[table.schema, table.name] = "some of its columns are not granted. Grant SELECT on the table."
-        return Catalog(tuple(tables), unread=unread)
+        grants = "\n".join(grant for (grant,) in self.fetch("SHOW GRANTS").rows if COLUMN_GRANT.match(grant)).casefold()
+        names = {table: self.dialect.write(self.dialect.table(table)) for table in tables if grants}
+        granted_by_column = (table for table, name in names.items() if f" on {name} to ".casefold() in grants)
+        partial = [table for table in granted_by_column if not self._grants_all_columns(names[table])]
+        return with_ungranted_columns(Catalog(tables), partial)
 
     def _grants_all_columns(self, table: str) -> bool:
         with tolerating_refusal():
