@@ -12,7 +12,6 @@ from meta_qa.integrations import connect
 from meta_qa.integrations.alchemy.unknown import UnknownEngine
 from meta_qa.sources import resolve
 from meta_qa.warehouse import Access
-from tests.commands.suites.running import query, verdicts
 from tests.warehouses import CASES, meta_qa, scanned
 
 registry.register("materialize", "sqlalchemy.dialects.postgresql.psycopg", "PGDialect_psycopg")
@@ -24,12 +23,8 @@ def unknown(source):
     return source.replace("postgresql:", "materialize:").replace("mysql:", "singlestore:")
 
 
-def scanned_as_seen(source):
-    return scanned(source, "--accept-hidden", "*")
-
-
 def assert_answers_or_gaps(case, source):
-    _, results = scanned_as_seen(unknown(source))
+    _, results = scanned(unknown(source))
     assert len(results) == len(case["expect"])
     for result, expected in zip(results, case["expect"], strict=True):
         if result["status"] == "error" and expected[3] != "error":
@@ -59,7 +54,7 @@ def test_what_the_cases_prove_runs(pg):
         ("d", "text", "@assert=[length(max=1)]"),
     ]
     rows = [[1, "2027-01-01T11:00:00Z", "2026-01-01 23:59:59.999999", "😀"], ["NaN", None, "2026-01-02", "ab"]]
-    _, results = scanned_as_seen(unknown(pg.table(columns, rows)))
+    _, results = scanned(unknown(pg.table(columns, rows)))
     assert [(r["status"], r["failed"]) for r in results] == [
         ("fail", 1),
         ("pass", 0),
@@ -72,9 +67,9 @@ def test_text_is_compared_only_where_the_engine_and_the_column_go_by_code_point(
     pg.run("CREATE DATABASE by_code_point TEMPLATE template0 LOCALE_PROVIDER libc LOCALE 'C'")
     plain = type(pg)(postgres_server.url("by_code_point"))
     columns = [(name, kind, "@assert=[not_duplicates]") for name, kind in (("a", "text"), ("b", "char(3)"))]
-    _, results = scanned_as_seen(unknown(plain.table(columns, [["a", "a"], ["A", "b"], ["a", "c"]])))
+    _, results = scanned(unknown(plain.table(columns, [["a", "a"], ["A", "b"], ["a", "c"]])))
     assert [(r["status"], r["failed"]) for r in results] == [("fail", 1), ("error", None)]
-    _, results = scanned_as_seen(unknown(pg.table(columns, [["a", "a"]])))
+    _, results = scanned(unknown(pg.table(columns, [["a", "a"]])))
     assert "it is not proved on materialize: for " in results[0]["message"]
 
 
@@ -83,7 +78,7 @@ def test_a_collation_that_reflection_does_not_show_passes_nothing(postgres_serve
     plain = type(pg)(postgres_server.url("hidden_collation"))
     plain.run("CREATE COLLATION qa.any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
     columns = [("a", "text COLLATE qa.any_case", "@assert=[one_of(paid)]"), ("b", "text", "@assert=[one_of(paid)]")]
-    _, results = scanned_as_seen(unknown(plain.table(columns, [["PAID", "PAID"]])))
+    _, results = scanned(unknown(plain.table(columns, [["PAID", "PAID"]])))
     assert [r["status"] for r in results] == ["error", "fail"]
     assert 'in the case "the column compares by code point"' in results[0]["message"]
 
@@ -106,20 +101,10 @@ def test_an_engine_with_a_fault_runs_only_the_checks_that_it_spares(pg, monkeypa
     monkeypatch.setattr(UnknownEngine, "fetch", lambda self, query: fetch(self, re.sub(pattern, fault, query)))
     on_table, on_day = (f"@assert=[{check}]" * (check.startswith("aggregate") is each) for each in (True, False))
     columns = [("day", "date", on_day), ("n", "int", "@assert=[not_null, between(max=0)]")]
-    _, results = scanned_as_seen(unknown(pg.table(columns, [["1960-01-01", 1]], on_table)))
+    _, results = scanned(unknown(pg.table(columns, [["1960-01-01", 1]], on_table)))
     assert [r["status"] for r in results] == ["error", "pass", "fail"]
     assert "it is not proved on materialize" in results[0]["message"]
     assert re.search("no sum|no row" if case == "no sum" else case, results[0]["message"])
-
-
-def test_no_result_is_clean_until_the_data_that_the_login_sees_is_accepted(pg):
-    source = unknown(pg.table([("a", "int", "@assert=[not_null, not_duplicates]")], [[1], [1]]))
-    clean, broken = scanned(source)[1]
-    assert (clean["status"], broken["status"]) == ("error", "fail")
-    assert "masking hides data is unknown on materialize" in clean["message"]
-    assert [r["status"] for r in scanned(source, "--accept-hidden", "t")[1]] == ["pass", "fail"]
-    [error] = verdicts([query("Q", "db", "SELECT MAX(a) AS a FROM qa.t")], "Q.a == 1", sources={"db": source})
-    assert "is unknown on materialize" in error
 
 
 def test_a_sqlalchemy_url_of_an_engine_that_we_know_is_opened_by_its_own_folder():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
 
@@ -35,9 +35,6 @@ class UnknownEngine(SqlWarehouse):
         self.dialect = ProbedDialect(engine_of(self.source).name, self.fetch, constant.partition("FROM ")[2])
         self._results: dict[int, Result] = {}  # by the id of the trial
         self._collations: dict[tuple[Table, str], list[Trial]] = {}
-
-    def hidden_from(self, query: str, tables: Sequence[Table]) -> str:
-        return f"whether row-level security or masking hides data is unknown on {self.source.engine}"
 
     def vet(self, check: Check) -> None:
         own = _traits(check)
