@@ -114,7 +114,7 @@ class DailyVolume:
         return self.count.by_day.get(day, 0)
 
     def _reloaded_days(self, before: int) -> list[int]:
-        """The days whose rows came after they were judged, late or a second time, and those that such a load skipped."""
+        """The days whose rows came late or twice, after they were judged, and those that such a load skipped."""
         days = range(self.watch.today - MOST_NEW_DAYS, before)
         judged = [day for day in days if day in self.stored and day not in self.damaged]
         grown = [day for day in judged if self._rows(day) > 1.5 * self.stored[day]]
