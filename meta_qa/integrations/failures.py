@@ -34,6 +34,8 @@ SQLSTATES = ErrorCodes(
 
 def sqlstate_error(sqlstate: str, message: str, name: str = "") -> QueryError:
     """The error for a code of Postgres, or of an engine that descends from it. `name` is the code in words."""
+    if sqlstate == "42501" and "row-level security" in message:
+        return TableError(f"{message}, which the catalog did not show when the run began. Run it again.")
     if sqlstate == "42501":
         schema = message.partition("denied for schema ")[2]
         grant = f"GRANT USAGE ON SCHEMA {schema} to this user" if schema else "Grant SELECT on it"

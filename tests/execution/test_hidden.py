@@ -66,6 +66,23 @@ def test_a_policy_is_followed_through_views_functions_and_operators(pg, reader):
     assert [result["status"] for result in scanned(pg.source)[1]] == ["fail"] * len(found)
 
 
+@pytest.mark.parametrize("other_policy", ["ENABLE", "DISABLE"])
+def test_a_policy_that_begins_during_the_scan_is_an_error(pg, reader, monkeypatch, other_policy):
+    pg.table([("a", "int", "@assert=[not_null]")], [[1], [None]])
+    pg.run(f"ALTER TABLE qa.secret {other_policy} ROW LEVEL SECURITY; CREATE POLICY filled ON qa.t USING (a = 1)")
+    catalog = Postgres.catalog
+
+    def before_the_policy(self):
+        found = catalog(self)
+        pg.run("ALTER TABLE qa.t ENABLE ROW LEVEL SECURITY")
+        return found
+
+    monkeypatch.setattr(Postgres, "catalog", before_the_policy)
+    [result] = scanned(reader)[1]
+    assert result["status"] == "error"
+    assert 'policy for table "t", which the catalog did not show when the run began' in result["message"]
+
+
 def test_a_match_in_a_filtered_parent_stands_and_an_orphan_is_an_error_until_the_parent_is_accepted(pg, reader):
     pg.table([(name, "int", "@assert=[related_to(secret, id)]") for name in "ab"], [[1, 2]])
     matched, unmatched = scanned(reader)[1]

@@ -40,6 +40,7 @@ class Filtered(NamedTuple):
 
     relations: dict[int, str]  # by id
     functions: dict[str, str]  # by name, in lower case
+    names: frozenset[str]  # of them all and of operators, in lower case and as they stand between quotes
 
 
 def find_filtered(fetch: Callable[[str], list[Answer]]) -> Filtered:
@@ -79,6 +80,7 @@ def find_filtered(fetch: Callable[[str], list[Answer]]) -> Filtered:
     return Filtered(
         {oid: name for (listing, oid), name in own.items() if listing == RELATION},
         {definitions[key].name.lower(): name for key, name in own.items() if key[0] == FUNCTION},
+        frozenset(definitions[key].name.lower().replace('"', '""') for key in own),
     )
 
 

@@ -39,6 +39,8 @@ SESSION = {"standard_conforming_strings": "on", "DateStyle": "ISO"}
 # A table that was rebuilt between two queries of the catalog would otherwise be listed without its columns.
 ONE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
 BRIEF_WAIT = "SET LOCAL lock_timeout = 250;"
+# A policy that the catalog did not show, such as one that began during the scan, then fails the query.
+NO_POLICY = "SET LOCAL row_security = off;"
 LOCK_NOT_AVAILABLE = "55P03"
 # This changes whenever a transaction that has written anything ends. A standby's leaves out the running transactions.
 SNAPSHOT = "SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current_snapshot()::text END"
@@ -56,6 +58,7 @@ class Postgres(PooledWarehouse[Connection]):
         self._settings = SETTINGS
         self._thread = local()  # whether this thread's query gives up on a lock
         self._filtered_functions: dict[str, str] = {}
+        self._filtered_names: frozenset[str] | None = None  # None until the catalog is read
         self._snapshot: str | None = None  # in which the catalog was read
         if access.timeout:
             self._settings += f"SET LOCAL statement_timeout = {min(ceil(access.timeout * 1000), 2**31 - 1)};"
@@ -97,10 +100,12 @@ class Postgres(PooledWarehouse[Connection]):
         snapshot, *answers, secured, overloaded = self.answers(f"{ONE_SNAPSHOT}{SNAPSHOT};\n{QUERIES}")
         self._snapshot = snapshot.rows[0][0]
         filtered: dict[int, str] = {}
+        names = frozenset[str]()
         if secured.rows[0][0]:
             from meta_qa.integrations.postgres.row_security import find_filtered
 
-            filtered, self._filtered_functions = find_filtered(lambda queries: self.answers(ONE_SNAPSHOT + queries))
+            filtered, self._filtered_functions, names = find_filtered(lambda text: self.answers(ONE_SNAPSHOT + text))
+        self._filtered_names = names
         self.dialect.full_names = {name.upper(): f"pg_catalog.{name}" for (name,) in overloaded.rows}
         return _catalog(answers, filtered)
 
@@ -165,12 +170,14 @@ class Postgres(PooledWarehouse[Connection]):
     def _results(self, statements: str) -> Iterator[psycopg.Cursor[tuple[Any, ...]]]:
         """A cursor at each statement that returns rows, from one round trip and one read-only transaction."""
         wait = BRIEF_WAIT if getattr(self._thread, "is_impatient", False) else ""
+        names, text = self._filtered_names, statements.lower()
+        policy = "" if names is None or any(name in text for name in names) else NO_POLICY
         with self.connections.one() as connection:
             try:
                 # The driver reads intervals by the style in force, so ours may have to last until the rows are read.
                 is_usual = connection.info.parameter_status("IntervalStyle") == "postgres"
                 with nullcontext() if is_usual else connection.transaction():
-                    cursor = connection.execute(f"{self._settings}{wait}\n{statements}".encode())
+                    cursor = connection.execute(f"{self._settings}{wait}{policy}\n{statements}".encode())
                     while cursor.nextset():
                         if cursor.pgresult and cursor.pgresult.nfields:
                             yield cursor
