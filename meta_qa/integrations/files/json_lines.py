@@ -40,6 +40,8 @@ def read_json(shelf: Shelf, path: Path, settings: FileSettings) -> Cells:
             raise MetaQaError(f"row {lines.first_row(NO_RECORD):,} is not a JSON object, or has a key twice.")
         if not isinstance(shape, dict):
             raise MetaQaError("it is empty, with not even a key.")
+        # The keys come in the order of whichever thread was first, so the first line decides.
+        shape = dict.fromkeys(lines.fetch(f"SELECT json_keys(line) FROM {lines.table} LIMIT 1")[0][0]) | shape
         if has_long and ('"DOUBLE"' in totals[0] or '"JSON"' in totals[0]):
             lines, line = shelf.over(_lines(readable, exact_line)), exact_line
         fields = _storable(shape, "$", lines, has_long)
