@@ -25,7 +25,7 @@ _SIDE_EFFECTS = re.compile(
     r"""dblink\w* | lo_export | set_config | (next|set)val | query_to_xml\w* | system\$\w+ | load_extension
       | pg_(terminate_backend|cancel_backend|reload_conf|promote|switch_wal|notify|file_\w+|stat_reset\w*|\w+_slot)
       | (en|dis)able_\w+ | (force_)?checkpoint | \w+_(execute|attach) | json_execute_serialized_sql | query
-      | (try_)?reflect | java_method | http_request""",
+      | (try_)?reflect | java_method | http_request | executable""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ADVICE = "Queries are read-only: write one SELECT."

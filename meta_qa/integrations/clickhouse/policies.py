@@ -1,4 +1,4 @@
-"""Which row policies and masking policies stand between this login and a table's data.
+"""Which row policies, masking policies and views' own limits stand between this login and a table's data.
 
 Few logins may list the row policies, but a query's plan shows those that filter it, through views and Merge tables too.
 It shows neither a view's subqueries, nor masks, nor what another server does.
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 PLAN = "EXPLAIN actions = 1 SELECT 1 FROM {} SETTINGS allow_experimental_parallel_reading_from_replicas = 0"
 FILTER = re.compile("Row.level (security )?filter|Additional filter", re.IGNORECASE)
 DEFINITIONS = """
-SELECT database, name, engine, multiIf(engine = 'View', create_table_query, engine = 'Merge', engine_full, '')
+SELECT database, name, engine, if(engine IN ('View', 'Proxy', 'Merge', 'Alias'), create_table_query, '')
 FROM system.tables WHERE lower(database) NOT IN ('system', 'information_schema')
 """
 # Only ClickHouse Cloud has masks, and only since the release that brought this grant.
@@ -36,8 +36,13 @@ FROM system.masking_policies
 """
 # The server stores a view's text in one layout, and names the database of each table in it.
 _PART = r"(\w+|`(?:[^`\\]|\\.)*`)"
+_TEXT = r"('(?:[^'\\]|\\.)*')"
 TABLE_NAME = re.compile(rf"{_PART}\.{_PART}")
 SUBQUERY = re.compile(rf"(?<!FROM )(?<!JOIN )(?<!AS )\((SELECT|WITH) |\bIN \(?{_PART}\.")
+ALIASED = re.compile(rf"= Alias\({_TEXT}, {_TEXT}\)")
+MERGED = re.compile(rf"(?:= Merge|\bmerge)\((?:(?:REGEXP\()?{_TEXT}\)?, |[^']*, )?{_TEXT}\)")
+# A view's own SETTINGS win over the session's.
+STOPS_EARLY = re.compile(r"\w+_overflow_mode(_leaf)? = '(break|any)'")
 
 
 class Policies:
@@ -62,6 +67,8 @@ class Policies:
             return
         if self._masks.get((schema, table)):
             yield f"{name} has a masking policy"
+        if setting := STOPS_EARLY.search(definition):
+            yield f"{name} sets {setting[0]}, so it may give only some of its rows"
         if engine.endswith("MergeTree") and self._has_no_filters:
             return
         lines = self.warehouse.ask(PLAN.format(self.warehouse.dialect.quoted(schema, table))).rows
@@ -76,17 +83,17 @@ class Policies:
                 yield f"{name} reads {'.'.join(key)}, which has a masking policy"
         if as_definer and SUBQUERY.search(definition) and (self._masks or not self._has_no_filters):
             yield f"{name} runs a subquery as its definer, whose policies cannot be seen"
-        yield from (self.hiding(*key) for key in self._beneath(engine, definition))
+        yield from (self.hiding(*key) for key in self._beneath(definition))
 
-    def _beneath(self, engine: str, definition: str) -> list[tuple[str, str]]:
-        """The tables that a view names, or the views that a Merge table takes in, as far as this login may see them."""
-        if engine == "Merge":
-            schema, pattern = map(_unescaped, re.findall(r"'(?:[^'\\]|\\.)*'", definition)[-2:])
-            views = "engine = 'View' AND match(database, {}) AND match(name, {})"
-            where = views.format(*map(self.warehouse.dialect.literals, (schema, pattern)))
-            return [(row[0], row[1]) for row in self.warehouse.fetch(f"{DEFINITIONS} AND {where}").rows]
-        named = ((_unescaped(schema), _unescaped(table)) for schema, table in TABLE_NAME.findall(definition))
-        return [key for key in named if key in self._definitions]
+    def _beneath(self, definition: str) -> Iterator[tuple[str, str]]:
+        """The tables that a definition names, and the views that it merges, as far as this login may see them."""
+        for schema, table in TABLE_NAME.findall(definition) + ALIASED.findall(definition):
+            if (key := (_unescaped(schema), _unescaped(table))) in self._definitions:
+                yield key
+        for patterns in MERGED.findall(definition):  # a database that is not given as text could be any
+            views = "engine IN ('View', 'Proxy', 'Alias') AND match(database, {}) AND match(name, {})"
+            where = views.format(*(self.warehouse.dialect.literals(_unescaped(each or "''")) for each in patterns))
+            yield from ((row[0], row[1]) for row in self.warehouse.fetch(f"{DEFINITIONS} AND {where}").rows)
 
     @cached_property
     def _definitions(self) -> dict[tuple[str, str], tuple[str, str]]:

@@ -83,7 +83,7 @@ class ClickHouse(SchemaWarehouse[Client]):
         if self.access.timeout:  # which holds even if this process dies
             settings["max_execution_time"] = str(self.access.timeout + 1)
         if known["readonly"].value == "0" and not self.access.writable:
-            settings["readonly"] = "1"
+            settings["readonly"] = "2"  # under 1, a view's own SETTINGS, such as final = 1, are dropped unsaid
         for name, value in settings.items():
             if name in known and (client.get_client_setting(name) or known[name].value) == value:
                 continue

@@ -8,8 +8,9 @@ from time import sleep
 
 import pytest
 
-from meta_qa.errors import QueryError
+from meta_qa.errors import Mistake, QueryError
 from meta_qa.integrations import connect
+from meta_qa.sql.queries import read_only_query
 from meta_qa.warehouse import Access
 from tests.commands.compare.comparing import compared, counts
 from tests.oracle import random_case
@@ -107,9 +108,47 @@ def test_a_session_only_reads_and_its_errors_quote_no_row(clickhouse):
         assert warehouse.fetch("SELECT c FROM qa.t WHERE 0") == (["c"], [])
 
 
+def test_a_query_may_not_run_a_script_on_the_server():
+    with pytest.raises(Mistake, match="calls executable"):
+        read_only_query("SELECT * FROM executable('rows.py', TabSeparated, 'c Int8')", "clickhouse")
+
+
 def test_an_option_that_would_end_a_read_early_is_overruled(clickhouse):
     source = clickhouse.table([("c", "int", "@assert=[larger_than(0)]")], [[1], [0]])
     assert scanned(f"{source}&max_rows_to_read=1&read_overflow_mode=break")[1][0]["status"] == "error"
+
+
+def test_a_view_that_may_end_its_read_early_is_no_pass_whatever_it_lies_behind(clickhouse):
+    clickhouse.run("CREATE TABLE qa.t (c Int64) ENGINE MergeTree ORDER BY () SETTINGS index_granularity = 100")
+    clickhouse.run("INSERT INTO qa.t SELECT 299999 - number FROM numbers(300000)")
+    cut = "SELECT c FROM qa.t SETTINGS max_rows_to_read = 10, read_overflow_mode = 'break'"
+    grouped = "GROUP BY c SETTINGS max_rows_to_group_by = 10, group_by_overflow_mode = 'any', max_threads = 1"
+    made = {
+        "VIEW qa.cut": f"AS {cut}",
+        "VIEW qa.grouped": f"AS SELECT c FROM qa.t {grouped}",
+        "VIEW qa.inside": f"AS SELECT c FROM ({cut})",
+        "VIEW qa.above": "AS SELECT c FROM qa.cut",
+        "VIEW qa.merging": "AS SELECT c FROM merge(qa, '^cut$')",
+        "TABLE qa.merged": "ENGINE Merge(REGEXP('^q'), '^cut$')",
+        "TABLE qa.proxy": f"AS view({cut})",
+        "VIEW qa.whole": "AS SELECT c FROM qa.t WHERE c > 0 SETTINGS read_overflow_mode = 'throw'",
+    }
+    for name, rest in made.items():
+        clickhouse.run(f"CREATE {name} (c Int64 COMMENT '@assert=[larger_than(0)]') {rest}")
+    clickhouse.run("CREATE TABLE qa.other ENGINE Alias(qa, cut) SETTINGS allow_experimental_alias_table_engine = 1")
+    results = {each["table"]: each for each in scanned(clickhouse.source)[1]}
+    assert results.pop("qa.whole")["status"] == "pass"
+    assert [each["status"] for each in results.values()] == ["error"] * 8
+    assert all("so it may give only some of its rows" in each["message"] for each in results.values())
+
+
+def test_a_view_is_read_with_its_own_settings(clickhouse):
+    clickhouse.run("CREATE TABLE qa.t (c Int8) ENGINE ReplacingMergeTree ORDER BY c")
+    clickhouse.run("SYSTEM STOP MERGES qa.t")
+    for _ in range(2):
+        clickhouse.run("INSERT INTO qa.t VALUES (1)")
+    clickhouse.run("CREATE VIEW qa.v AS (SELECT c FROM qa.t SETTINGS final = 1) COMMENT '@assert=[row_count(min=2)]'")
+    assert [(each["status"], each["value"]) for each in scanned(clickhouse.source)[1]] == [("fail", 1)]
 
 
 def test_descriptions_are_written_to_tables_views_and_databases(clickhouse, tmp_path):
