@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from meta_qa.config.outputs import note_folder
@@ -14,6 +15,10 @@ from meta_qa.integrations.files.names import format_of, is_workbook, split_endin
 from meta_qa.integrations.files.storage import Entry, Storage, is_hidden
 
 DELTA_LOG = "_delta_log"
+LOST_LOG = (
+    f"deltalake wrote its files, and it has no {DELTA_LOG}, which holds its checks and says which rows count. "
+    "Restore the log, or give the table's own folder as the source, with ?parts=true after it, to read every file."
+)
 _UUID = "[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 # The names that Spark, Dask, DuckDB, Snowflake, Hive, Redshift, BigQuery, Polars, Athena and Arrow give to parts.
 _PART = re.compile(
@@ -34,13 +39,21 @@ class Location(NamedTuple):
 
     name: str
     entry: Entry
-    format: str  # csv, json, parquet, parts, delta, or unlisted for a folder that could be any of them
+    format: str  # csv, json, parquet, parts, delta, or unknown for a subfolder that may hold checks and is not read
     takes_all: bool = False  # the user has said that every Parquet file below is a part
     fault: str = ""  # why it cannot be read
 
 
-def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Location], bool]:
-    """The tables at a path, and whether the path is itself the one table. `parts` is the setting of that name."""
+class Layout(NamedTuple):
+    """What a source holds."""
+
+    tables: list[Location]
+    is_one_table: bool = True  # whether the source is itself that table
+    others: Mapping[str, Entry] = {}  # what else lies in a lake, by the name under which it is excluded
+
+
+def locate(storage: Storage, path: str, parts: bool | None) -> Layout:
+    """The tables at a path. `parts` is the setting of that name."""
     root = storage.entry(path)
     if root is None:
         raise MetaQaError(f'there is no file "{path}".')
@@ -49,27 +62,46 @@ def locate(storage: Storage, path: str, parts: bool | None) -> tuple[list[Locati
             raise MetaQaError(f'{path} is a spreadsheet, which is not read. Save each sheet as "CSV UTF-8".')
         if not format_of(path):
             raise MetaQaError(f"{path} is no folder, and no .csv, .tsv, .parquet, .jsonl or .ndjson file.")
-        return [_file(root)], True
+        return Layout([_file(root)])
     entries = storage.entries(path)
     note_folder(path, lambda name: _is_data(name.name) if len(name.parts) == 1 else _is_inner(name.parts[0]))
     root = root._replace(path=storage.absolute(path))
     if table := _with_log(storage, root, entries):
-        return [table], True
+        return Layout([table])
     if parts or (parts is None and _is_one_table(entries)):
         _refuse_piece_of_table(storage, root.path)
-        return [Location(_table_name(root.path), root, "parts", takes_all=bool(parts))], True
+        return Layout([Location(_table_name(root.path), root, "parts", takes_all=bool(parts))])
     files = [_file(entry) for entry in entries if not entry.is_folder and _is_data(entry.name)]
     taken = {file.name.lower() for file in files}
     folders = (entry for entry in entries if entry.is_folder and not is_hidden(entry.name) and "=" not in entry.name)
-    found = (_subfolder(storage, entry) for entry in folders if _table_name(entry.path).lower() not in taken)
-    # Beside data files on disk, a subfolder that cannot be listed is as a rule someone else's.
-    skips_unlisted = bool(files) and "://" not in path
-    if tables := files + [table for table in found if table and not (skips_unlisted and table.format == "unlisted")]:
-        return list(_one_of_each_name(tables)), False
+    free = (entry for entry in folders if _table_name(entry.path).lower() not in taken)
+    found = [table for entry in free if (table := _subfolder(storage, entry))]
+    # Beside data files on disk, with no Delta table, a subfolder that is not read is as a rule someone else's.
+    is_lake = not files or "://" in path or any(table.format == "delta" for table in found)
+    if tables := files + [table for table in found if is_lake or table.format != "unknown"]:
+        return Layout(list(_one_of_each_name(tables)), False, _others(entries, tables) if is_lake else {})
     hint = ' Save each sheet of its spreadsheets as "CSV UTF-8".' * any(is_workbook(each.name) for each in entries)
     if not hint and any(entry.is_folder and not is_hidden(entry.name) for entry in entries):
         hint = " No folder directly in it is a Delta table or a table of Parquet parts."
     raise MetaQaError(f"the folder {path} holds no .csv, .tsv, .parquet, .jsonl or .ndjson file.{hint}")
+
+
+def why_unread(storage: Storage, other: Entry) -> str:
+    """Why one of a lake's `others` may be a table or hold one. It is empty if there is no sign of any."""
+    above = os.path.dirname(other.path)
+    try:
+        for entry in storage.walk(other.path) if other.is_folder else [other]:
+            names = entry.path[len(above) + 1 :].split("/")
+            shown = list(takewhile(lambda name: not is_hidden(name), names))
+            if shown == names and _is_broken_link(entry):
+                return f"{'/'.join(names)} is a link to something that is gone."
+            if names[len(shown) :][:1] == [DELTA_LOG]:
+                return f"the Delta table {'/'.join(shown)} is not read. Scan it as a source of its own."
+            if shown == names and len(names) > 1 and _is_parquet(entry.name):
+                return f"the Parquet files in {'/'.join(names[:-1])} are not read. Scan them as a source of their own."
+    except MetaQaError as error:
+        return str(error)
+    return ""
 
 
 def list_parts(storage: Storage, table: Location) -> list[Entry]:
@@ -87,7 +119,7 @@ def list_parts(storage: Storage, table: Location) -> list[Entry]:
         is_bare = "." not in name and bool(folders) and all(map(_is_inner, folders))
         is_parquet = _is_parquet(name) or name.lower().endswith((".parq", ".pq")) or is_bare
         may_hold_rows = is_parquet or (_is_inner(folders[0]) if folders else _PART.fullmatch(name))
-        if _is_inner(names[0]) and os.path.islink(entry.path) and not os.path.exists(entry.path):
+        if _is_inner(names[0]) and _is_broken_link(entry):
             raise MetaQaError(f"{'/'.join(names)} is a link to something that is gone.")
         if any(map(is_hidden, names)) or not may_hold_rows:
             continue
@@ -101,7 +133,27 @@ def list_parts(storage: Storage, table: Location) -> list[Entry]:
         parts.append(entry)
     if not parts:
         raise MetaQaError("it holds no Parquet file.")
+    if not table.takes_all and _is_by_deltalake(storage, parts[0]):
+        raise MetaQaError(LOST_LOG)
     return parts
+
+
+def _others(entries: Iterable[Entry], tables: Sequence[Location]) -> dict[str, Entry]:
+    """One that would have a table's name is known by its own name and a slash."""
+    placed, taken = {table.entry for table in tables}, {table.name.lower() for table in tables}
+    left = {entry: _table_name(entry.name) for entry in entries if entry not in placed and not is_hidden(entry.name)}
+    return {f"{entry.name}/" if name.lower() in taken else name: entry for entry, name in left.items()}
+
+
+def _is_broken_link(entry: Entry) -> bool:
+    return os.path.islink(entry.path) and not os.path.exists(entry.path)
+
+
+def _is_by_deltalake(storage: Storage, part: Entry) -> bool:
+    """A footer names its writer near its end. What Spark writes for a Delta table looks like its plain parts."""
+    if not re.match(rf"part-\d+-{_UUID}-c000\.", part.name) or not (size := storage.size(part)):
+        return False
+    return b"delta-rs version" in storage.read(part, max(size - 8192, 0), min(size, 8192))
 
 
 def _one_of_each_name(tables: list[Location]) -> Iterator[Location]:
@@ -169,14 +221,17 @@ def _subfolder(storage: Storage, folder: Entry) -> Location | None:
     try:
         entries = storage.entries(folder.path)
         if table := _with_log(storage, folder, entries):
-            return table
+            return table._replace(format="unknown") if table.fault else table
         shown = [entry for entry in entries if not is_hidden(entry.name)]
         files = _data_files(shown)
         inner = (storage.walk(entry.path) for entry in shown if entry.is_folder and _is_inner(entry.name))
-        has_parts = any(map(_is_parquet, files)) or any(_is_parquet(each.name) for found in inner for each in found)
+        below = chain(shown, chain.from_iterable(inner))
+        part = next((each for each in below if not each.is_folder and _is_parquet(each.name)), None)
+        if part and _is_by_deltalake(storage, part):
+            return Location(name, folder, "delta", fault=LOST_LOG)
     except MetaQaError as error:
-        return Location(name, folder, "unlisted", fault=str(error))
-    return Location(name, folder, "parts") if (has_parts and _are_alike(files)) or name != folder.name else None
+        return Location(name, folder, "unknown", fault=str(error))
+    return Location(name, folder, "parts") if (part and _are_alike(files)) or name != folder.name else None
 
 
 def _with_log(storage: Storage, folder: Entry, entries: Sequence[Entry]) -> Location | None:

@@ -19,7 +19,7 @@ from meta_qa.errors import Disconnected, MetaQaError, QueryError, TableError
 from meta_qa.integrations.connections import typed_option
 from meta_qa.integrations.duckdb.warehouse import CONFIG, DuckDB
 from meta_qa.integrations.files.dialect import FileDialect
-from meta_qa.integrations.files.folders import locate
+from meta_qa.integrations.files.folders import locate, why_unread
 from meta_qa.integrations.files.memory import MemoryLimit
 from meta_qa.integrations.files.reading import BAD_PARQUET, BUCKET_ERROR, OUT_OF_MEMORY, Shelf, explained, quoted
 from meta_qa.integrations.files.records import names_of
@@ -42,7 +42,7 @@ class Files(DuckDB):
         flags = {key: typed_option(key, options.pop(key), bool) for key in ("parts", "anonymous") if key in options}
         self._options = read_settings(options, path)
         self._storage = _bucket(source, flags.get("anonymous", False)) if source.host else Storage()
-        locations, self.is_one_table = locate(self._storage, path, flags.get("parts"))
+        locations, self.is_one_table, self._others = locate(self._storage, path, flags.get("parts"))
         self._storage.admit(each.entry for each in locations if not each.entry.is_folder)
         self._locations = {each.name.lower(): each for each in locations}
         self._settings: dict[str, FileSettings] = {}
@@ -63,12 +63,15 @@ class Files(DuckDB):
         return self.catalog_of(Wanted())
 
     def catalog_of(self, wanted: Wanted) -> Catalog:
-        """A Delta table holds checks of its own, so one that cannot be opened must not pass for one with none."""
-        deltas = (each.name for each in self._locations.values() if each.format in ("delta", "unlisted"))
+        """A Delta table holds checks of its own, so one that is not read must not pass for one with none."""
+        deltas = (each.name for each in self._locations.values() if each.format in ("delta", "unknown"))
         names = [name for name in deltas if wanted.table("main", name)]
+        others = {name: entry for name, entry in self._others.items() if wanted.table("main", name)}
         with ThreadPoolExecutor(self.jobs) as pool:
             opened = zip(names, pool.map(self._checked, map(str.lower, names)), strict=True)
             unread = {("main", name): contents.fault for name, contents in opened if contents.fault}
+            reasons = zip(others, pool.map(partial(why_unread, self._storage), others.values()), strict=True)
+            unread |= {("main", name): reason for name, reason in reasons if reason}
         tables = (table for table in map(self._table, self._locations) if ("main", table.name) not in unread)
         return Catalog(tuple(tables), unread=unread)
 

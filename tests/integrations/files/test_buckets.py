@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 from uuid import uuid4
@@ -148,6 +149,17 @@ def test_a_unique_text_key_of_a_large_table_is_fetched_once(bucket, root):
     results = scan(url(root), {root: {"columns": {"id": "@assert=[not_blank, not_duplicates]"}}})[1]
     assert outcomes(results) == [("pass", 0, SMALL + 1)] * 2
     assert sum(each.size for each in bucket.served) < 1.1 * os.path.getsize(f"{root}/part-0.parquet")
+
+
+def test_tables_that_a_bucket_holds_and_are_not_read_are_errors(bucket, root):
+    for name in ("good", "lost", "silver/deep"):
+        orders(f"{root}/{name}", [1])
+    shutil.rmtree(f"{root}/lost/_delta_log"), part(f"{root}/raw/_temporary/part-0.parquet")
+    bucket.upload(root)
+    results = scan(url(root), {}, "--no-store")[1]
+    errors = {each["table"]: each["message"] for each in results if each["status"] == "error"}
+    assert list(errors) == ["main.lost", "main.silver"]
+    assert "no _delta_log" in errors["main.lost"] and "the Delta table silver/deep is" in errors["main.silver"]
 
 
 @pytest.mark.parametrize("refused", ["lake", "_delta_log", ".parquet", ".csv", "orders"])

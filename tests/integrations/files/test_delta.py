@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import sys
 import zlib
 from datetime import UTC, date, datetime
@@ -215,6 +216,16 @@ def test_a_log_with_a_version_missing_is_an_error():
         contents("t")
 
 
+def test_a_newest_commit_that_has_left_only_its_checksum_is_an_error():
+    for version in range(2):
+        write_deltalake("t", pa.table({"id": [1]}), mode="append")
+        saved(f"t/_delta_log/{version:020}.crc", "{}")
+    assert tables("t") == {"t": 2}
+    Path(f"t/_delta_log/{1:020}.json").unlink()
+    with pytest.raises(MetaQaError, match="its Delta log cannot be read"):
+        contents("t")
+
+
 def test_a_checkpoint_stands_for_the_commits_that_were_cleaned_away():
     write_deltalake("t", pa.table({"id": [1, 2, 3]}), configuration=WITH_VECTORS)
     delete_by_vector("t", *actions("t", "add"), [1])
@@ -311,6 +322,57 @@ def test_a_folder_of_tables_relates_them_and_one_that_cannot_be_opened_is_an_err
         [("main.broken", "error"), ("main.orders", "fail")],
     )
     assert outcomes(scanned("lake", "--table", "orders")[1]) == [("fail", 1, 2)]
+
+
+def checked_table(path, **options):
+    schema = pa.schema([field("id", pa.int64(), "@assert=[not_null]"), ("k", pa.int64())])
+    write_deltalake(path, pa.table([[1], [1]], schema=schema), **options)
+
+
+def errors(source, *flags):
+    code, results = scanned(source, "--no-store", *flags)
+    return code, {each["table"]: each["message"] for each in results if each["status"] == "error"}
+
+
+@pytest.mark.parametrize("partition_by", [None, "k"])
+def test_a_table_that_has_lost_its_log_is_not_taken_for_plain_parts(partition_by):
+    checked_table("lake/good")
+    for mode in ("append", "overwrite"):
+        checked_table("lake/t", partition_by=partition_by, mode=mode)
+    shutil.rmtree("lake/t/_delta_log")
+    code, found = errors("lake")
+    assert (code, list(found)) == (3, ["main.t"]) and "it has no _delta_log" in found["main.t"]
+    with pytest.raises(MetaQaError, match="it has no _delta_log"):
+        tables("lake/t")
+    assert tables("lake/t?parts=true") == {"t": 2}
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "cause"),
+    [
+        (lambda: Path("lake/t").symlink_to("unmounted"), "t", "t is a link to something that is gone"),
+        (lambda: checked_table("lake/silver/eu/t"), "silver", "the Delta table silver/eu/t is not read"),
+        (lambda: checked_table("lake/rates"), "rates/", "the Delta table rates is not read"),
+        (lambda: part("lake/silver/t/part-0.parquet"), "silver", "the Parquet files in silver/t are not read"),
+        (lambda: (part("lake/t/part-0.parquet"), saved("lake/t/list.csv", "a")), "t", "files in t are not read"),
+        (lambda: saved("lake/t/metadata/v1.metadata.json", "{}"), "t", "it is an Iceberg table"),
+    ],
+)
+def test_a_table_that_a_lake_holds_and_does_not_read_is_an_error_until_excluded(make, name, cause):
+    checked_table("lake/good")
+    for path in ("rates.csv", "README.md", "raw/a.csv", "raw/_temporary/part-0.parquet", ".trash/t/_delta_log/0.json"):
+        saved(f"lake/{path}", "a\n1\n")
+    make()
+    code, found = errors("lake")
+    assert (code, list(found)) == (3, [f"main.{name}"]) and cause in found[f"main.{name}"]
+    assert errors("lake", "--exclude", f"main.{name}") == errors("lake", "--table", "good") == (0, {})
+
+
+def test_a_folder_of_files_with_no_delta_table_in_it_leaves_its_other_subfolders_out():
+    saved("exports/a.csv", "id\n1\n"), checked_table("exports/old/t"), part("exports/backup/2026x/a.parquet")
+    Path("exports/latest").symlink_to("gone")
+    code, results = scan("exports", {"*": {"columns": {"id": "@assert=[not_null]"}}})
+    assert (code, [each["table"] for each in results]) == (0, ["main.a"])
 
 
 def test_an_annotations_file_adds_to_the_comments_and_none_is_written_back():
