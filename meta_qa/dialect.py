@@ -360,6 +360,9 @@ class Dialect:
             return sql.count()
         return sql.count(sql.only_if(scope, sql.only_if(condition, sql.integer(1))))
 
+    def count_values(self, field: Field, scope: Sql | None) -> Tree:
+        return sql.count(sql.only_if(scope, field.sql))
+
     def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
         return sql.minus(self.count_if(None, scope), sql.count(sql.only_if(scope, value)))
 

@@ -52,7 +52,7 @@ class Filled(Measure):
         return "filled", self.field
 
     def aggregate(self, scope: Sql | None, dialect: Dialect) -> Part:
-        return sql.count(sql.only_if(scope, self.field.sql))
+        return dialect.count_values(self.field, scope)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Repeats(Measure):
         [field] = self.fields
         quick = dialect.distinct_in_range(field, *self.span) if self.span and scope is None else None
         distinct = quick or sql.count(exp.Distinct(expressions=[sql.only_if(scope, dialect.key(field))]))
-        return sql.minus(sql.count(sql.only_if(scope, field.sql)), distinct)
+        return sql.minus(dialect.count_values(field, scope), distinct)
 
     def select(self, need: Need, dialect: Dialect) -> exp.Select:
         by = grouping.keys if (grouping := need.measure.groups()) else ()
@@ -85,7 +85,7 @@ class RepeatedHashes(Measure):
         judged = dialect.write(sql.all_of([scope, *filled])) if scope or filled else None
         distinct = sql.count(exp.Distinct(expressions=[sql.only_if(judged, hashed)]))
         if len(filled) == 1:  # the same count as that of the column's values, which the engine then takes once
-            return sql.minus(sql.count(sql.only_if(scope, self.repeats.fields[0].sql)), distinct)
+            return sql.minus(dialect.count_values(self.repeats.fields[0], scope), distinct)
         return sql.minus(sql.count(sql.only_if(judged, sql.integer(1))), distinct)
 
     def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:

@@ -12,7 +12,7 @@ from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.postgres.types import TYPES
 from meta_qa.metadata import TEXTS, TIMES, Kind
-from meta_qa.sql import Tree
+from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 from meta_qa.text.white_space import BLANK, WHITE_SPACE
 
@@ -77,6 +77,21 @@ class PostgresDialect(Dialect):
 
     def matches(self, field: Field, pattern: str) -> Tree:
         return exp.RegexpLike(this=self.text(field), expression=sql.text(_translated(pattern)))
+
+    def count_if(self, condition: Part | None, scope: Sql | None) -> Tree:
+        # A filter spares the call of the aggregate on each row that it drops, and most rows are sound.
+        wanted = scope if condition is None else sql.only_if(scope, condition)
+        if wanted is None:
+            return sql.count()
+        return exp.Filter(this=sql.count(), expression=exp.Where(this=sql.tree(wanted)))
+
+    def count_values(self, field: Field, scope: Sql | None) -> Tree:
+        if scope or field.kind is Kind.OPAQUE:  # see `present`
+            return super().count_values(field, scope)
+        return sql.parenthesised(sql.minus(sql.count(), self.count_nulls(field.sql, None)))
+
+    def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
+        return self.count_if(sql.is_null(value), scope)
 
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         if not self.hashes_records or any(f.is_array or f.kind not in TEXTS | TIMES | {Kind.INTEGER} for f in fields):
