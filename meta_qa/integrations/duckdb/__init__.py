@@ -9,6 +9,7 @@ ENGINE = folder_engine(
     "writer",
     warehouse=f"{__name__}.warehouse:connect",
     open_early=f"{__name__}.opening:open_early",
+    native_canonical=f"{__name__}.canonical:DuckDBNativeCanonical",
     extra="",
     is_file=True,
     exchange=ExchangeRules(

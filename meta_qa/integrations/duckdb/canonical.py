@@ -10,7 +10,7 @@ from meta_qa import sql
 from meta_qa.datatypes import DataType
 from meta_qa.integrations.canonical.standard import END, Canonical, Value
 from meta_qa.metadata import Kind
-from meta_qa.sql import Part, Tree, choice, extracted, operation, replaced
+from meta_qa.sql import Part, Sql, Tree, choice, extracted, operation, replaced
 from meta_qa.sql.fields import Field
 
 
@@ -77,6 +77,62 @@ class DuckDBCanonical(Canonical):
             return sql.call("SUM", amount)  # in 128 bits
         units = sql.cast(replaced(self.as_text(amount), (".", "")), self.widest_exact)
         return self.concatenated([self.as_text(sql.call("SUM", units)), sql.text(f"e-{field.data_type.scale or 0}")])
+
+
+class DuckDBNativeCanonical(DuckDBCanonical):
+    """Numbers and times are hashed as they are stored, which spares writing them as text.
+
+    DuckDB's hash mixes all 64 bits of a number. Texts that differ in a few bytes may share one, so they keep SHA-256.
+    """
+
+    def probe(self) -> Tree:
+        """Another version of DuckDB may have other hashes."""
+        return _hash(self.sha256(sql.text("")), self.constant(0.5), sql.cast(sql.integer(-1), "BIGINT"))
+
+    def digest(self, values: Sequence[Value]) -> Tree:
+        found = [(value, self._number_hash(value)) for value in values]
+        hashes = [hashed for _, hashed in found if hashed is not None]
+        texts = [value for value, hashed in found if hashed is None]
+        if texts or not values:
+            hashes.append(_hash(self.sha256(self.joined(texts) if texts else sql.text(END))))
+        # Each place's seed is the hash of a text. That of a number would cancel out a column's equal number.
+        placed = [_hash(sql.call("xor", each, _hash(sql.text(str(place))))) for place, each in enumerate(hashes)]
+        return _hash(_xor(placed))  # without this last mix, two rows could swap a value and keep their sum
+
+    def as_integer(self, digest: Sql) -> Tree:
+        return sql.cast(operation(exp.BitwiseRightShift, digest, 2), "BIGINT")
+
+    def _number_hash(self, value: Value) -> Tree | None:
+        """A hash that is the same for either side's type, if the values are read as numbers or times."""
+        field, kind = value.field, value.read_as
+        if value.element or value.by_day:
+            return None
+        if kind in (Kind.BOOLEAN, Kind.DATE):
+            return _hash(field.sql)
+        if kind is Kind.FLOAT:
+            return _hash(self.double(field, value.by_digits))
+        if kind is Kind.INTEGER:
+            number: Tree = exp.TryCast(this=field.sql, to=exp.DataType.build("BIGINT"))
+            if (field.data_type.size or 128) + field.data_type.unsigned <= 64:
+                return _hash(number)
+        elif kind is Kind.TIMESTAMP:
+            is_whole = operation(exp.EQ, operation(exp.Mod, sql.call("epoch_ns", field.sql), 1000), 0)
+            number = sql.only_if(is_whole if field.data_type.precision == 9 else None, self.microseconds(field))
+        else:
+            return None
+        fitted = self.write(number)  # NULL beyond 64 bits, for an infinite time, or for one between two microseconds
+        text = self.as_text(field.sql) if kind is Kind.INTEGER else self.timestamp(field)
+        return choice((sql.is_set(fitted), _hash(fitted)), otherwise=_hash(self.sha256(text)))
+
+
+def _hash(*values: Part) -> Tree:
+    return sql.call("hash", *values)
+
+
+def _xor(hashes: Sequence[Tree]) -> Tree:
+    """By halves, since the depth of an expression is limited."""
+    half = len(hashes) // 2
+    return sql.call("xor", _xor(hashes[:half]), _xor(hashes[half:])) if half else hashes[0]
 
 
 def _is_narrow(number: DataType) -> bool:

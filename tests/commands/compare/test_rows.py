@@ -122,6 +122,48 @@ def test_two_postgres_tables_differ_where_its_own_hashes_would_not(pg):
     assert [r["failed"] for r in results if r["check"] == "changed"] == [1] * len(LOOK_ALIKES) + [0]
 
 
+DUCKDB_VALUES = [
+    ("-1::TINYINT", "-1::HUGEINT", True),
+    ("18446744073709551615::UBIGINT", "18446744073709551615::HUGEINT", True),
+    ("18446744073709551615::UBIGINT", "-1", False),
+    ("18446744073709551616::HUGEINT", "18446744073709551617::HUGEINT", False),
+    ("18446744073709551616::HUGEINT", "NULL::INTEGER", False),
+    ("0", "NULL::INTEGER", False),
+    ("false", "NULL::BOOLEAN", False),
+    ("0.1::FLOAT", "0.1::DOUBLE", True),
+    ("0.1::FLOAT", "0.100000001::DOUBLE", False),
+    ("0.1", "0.1::DOUBLE", True),
+    ("'NaN'::DOUBLE", "NULL::DOUBLE", False),
+    ("DATE '2027-01-02'", "TIMESTAMPTZ '2027-01-02 01:00:00+01'", True),
+    ("DATE 'infinity'", "DATE '-infinity'", False),
+    ("DATE 'infinity'", "TIMESTAMP_NS 'infinity'", True),
+    ("TIMESTAMPTZ '-infinity'", "TIMESTAMP_S '-infinity'", True),
+    ("TIMESTAMP 'infinity'", "TIMESTAMP '-infinity'", False),
+    ("TIMESTAMP 'infinity'", "NULL::TIMESTAMP", False),
+    ("TIMESTAMP_NS '1960-01-02 00:00:00.001'", "TIMESTAMP_MS '1960-01-02 00:00:00.001'", True),
+    ("TIMESTAMP_NS '2027-01-02 00:00:00.000000001'", "TIMESTAMP '2027-01-02'", False),
+    ("TIMESTAMP_NS '2027-01-02 00:00:00.000000001'", "TIMESTAMP_NS '2027-01-02 00:00:00.000000002'", False),
+    ("[1, 2]", "[1::BIGINT, 2]", True),
+]
+
+
+def test_two_duckdb_values_are_equal_or_different_whatever_their_types(duck):
+    table = "CREATE TABLE qa.{} AS SELECT 1 AS id, {} AS v;"
+    duck.run("".join(table.format(f"a{n}", a) + table.format(f"b{n}", b) for n, (a, b, _) in enumerate(DUCKDB_VALUES)))
+    _, results = rows(duck, duck, *(f"--table=a{n}=b{n}" for n in range(len(DUCKDB_VALUES))), "--primary-keys", "id")
+    verdicts = {DUCKDB_VALUES[int(r["table"][4:])]: r["status"] for r in results if r["check"] == "changed"}
+    assert verdicts == {each: "pass" if each[2] else "fail" for each in DUCKDB_VALUES}
+
+
+def test_no_two_rows_of_small_numbers_or_of_like_texts_share_a_duckdb_hash(duck):
+    text = "'1234567' || chr(48 + x::INT) || '1234567' || chr(48 + y::INT) || '1234567' || chr(48 + z::INT)"
+    for kind, values in (("numbers", "x, y, z"), ("texts", f"{text} AS v")):
+        rows = f"SELECT {values} FROM range(20) AS a(x), range(20) AS b(y), range(20) AS c(z) WHERE (x < y)"
+        duck.run(f"CREATE TABLE qa.{kind} AS {rows}; CREATE TABLE qa.other_{kind} AS {rows} = false")
+        _, results = compared("rows", duck.source, duck.source, "--table", f"{kind}=other_{kind}")
+        assert results.failed == {"only_in_source": 3800, "only_in_target": 4200}
+
+
 def test_zero_and_nan_have_no_sign(bed):
     sides = pair(bed, "id INT PRIMARY KEY, v FLOAT8", "(1, '0'), (2, 'NaN')", "(1, '-0'), (2, -('NaN'::FLOAT8))")
     assert rows(*sides)[1].failed == counts()
