@@ -39,8 +39,12 @@ class PooledWarehouse(Warehouse, Generic[C]):
         self.source, self.access, self.name = source, access, str(source)
         self.cursors: dict[C, Any] = {}  # the latest of each connection
         self.connections = Connections(self._log_in, self.interrupt, self.disconnect, self.is_broken)
-        with self.connections.one() as connection:  # a failed login is the command's error, and not each check's
-            self.connected(connection)
+        try:
+            with self.connections.one() as connection:  # a failed login is the command's error, and not each check's
+                self.connected(connection)
+        except BaseException:
+            self.connections.close()
+            raise
 
     # What an engine supplies
 
