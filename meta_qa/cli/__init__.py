@@ -67,6 +67,8 @@ def main() -> None:
     gc.set_threshold(NEW_OBJECTS)
     sys.setswitchinterval(0.001)  # or a thread whose query has ended waits 5 ms for its turn to send the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup has it ignored
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     status: list[int] = []
     atexit.register(_leave, status)  # so it runs after every handler that the command registers
     try:

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -134,13 +135,16 @@ def test_a_source_that_is_down_is_an_error_without_its_password(pg):
     assert "cannot connect" in down.stdout and "hunter2" not in down.output + unnamed.output
 
 
-def test_ctrl_c_stops_a_request_at_once_and_still_reports(serve):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_ctrl_c_stops_a_request_at_once_and_still_reports(serve, stop):
     asked, release = Event(), Event()
     server = serve(lambda _: (asked.set(), str(release.wait()))[1])
     write([query("R", "rest", url=server.url)], "R.n == 1")
-    with subprocess.Popen([sys.executable, "-m", "meta_qa", "suite", "suite.yaml"], stdout=subprocess.PIPE) as process:
+    command = [sys.executable, "-m", "meta_qa", "suite", "suite.yaml"]
+    heed = partial(signal.signal, stop, signal.SIG_DFL)  # the tests may run under nohup
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=heed) as process:
         asked.wait(30)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(stop)
         report, _ = process.communicate(timeout=30)
     release.set()
     assert process.returncode == 130 and b"interrupted before this test had run" in report
