@@ -18,6 +18,7 @@ from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.volume import DailyVolume
 from meta_qa.monitors.watch import Count, Finding, Watch, day_text
 from meta_qa.sql import Part
+from meta_qa.sql.fields import Field
 from meta_qa.text.wording import counted
 
 KEPT_DAYS, KEPT_DELAYS = 5 * WEEK, 72
@@ -30,6 +31,11 @@ def has_hours(watch: Watch) -> bool:
     time = watch.time
     is_stored = time is not None and all(time.name != each.name for each in watch.table.pseudo_columns)
     return "arrival" in watch.aspects and is_stored and time is not None and time.kind is not Kind.DATE
+
+
+def known_hours(memory: Memory) -> reads.Labels:
+    """By day, the rows of each hour that had any when it was last read."""
+    return {int(day): {at: rows for at, rows in enumerate(hours) if rows} for day, hours in memory.hours.items()}
 
 
 def accept(memory: Memory) -> None:
@@ -62,6 +68,13 @@ def finding(watch: Watch, count: Count, volume: DailyVolume, hours: reads.Labels
     if not days or days[0] > today - WEEK:
         return Finding(None, "there is too little past to show a habit: it needs a week")
     return Finding(True, f"the newest rows are {watch.on(days[-1]).replace('on', 'from', 1)}", value=today - days[-1])
+
+
+def without_days(count: Count, likeliest: Field | None) -> Finding:
+    """The verdict on a table that is judged as a whole. One whose rows are all old may be an archive, or long dead."""
+    if likeliest and count.older and not count.by_day:
+        return Finding(None, f"no row has come since {day_text(count.start)} by {likeliest.name}, so it shows no habit")
+    return Finding(True, "no column spreads its rows over days, so it has no habit to keep")
 
 
 def _stray_times(watch: Watch, count: Count) -> Iterator[Finding]:
@@ -167,7 +180,7 @@ def _late_hours(watch: Watch, by_day: Mapping[int, Sequence[int]]) -> Finding | 
         return None
     memory.incidents["arrival"]["silent_since"] = newest // 24
     message = (
-        f"no row has come since {start % 24 or 24:02}:00 UTC {watch.on(newest // 24)}, "
+        f"no row has come since {start % 24:02}:00 UTC {watch.on(start // 24)}, "
         f"and in past weeks the next {counted(end - start, 'hour')} had about {counted(round(median(weekly)), 'row')}"
     )
     return Finding(False, message, value=(now - start) / 24, sql=_hourly_query(watch, newest // 24), kind="late")

@@ -37,10 +37,11 @@ SHARES = {
     "upper": "without small letters",
     "lower": "without capitals",
 }
+FLOODS = SHARES.keys() - {NEGATIVE}  # the shares that are odd only if they rise
 # Their totals count the rows that are not so.
 COUNTED_BY_OTHERS = {"nulls": "filled", "zeros": "not_zero", "unreal": "ordinary"}
 SIZE_STEP = 0.125  # a size is kept only this roughly, so that it is no value even of a constant column
-FEWEST_VALUES = 3  # for a figure that is no share
+FEWEST_VALUES = 3  # for a figure that is no share, apart from a size in a daily summary
 
 
 class Figure(NamedTuple):
@@ -52,12 +53,12 @@ class Figure(NamedTuple):
     total: Sql
     among: Sql  # the count that the total is divided by
 
-    def value(self, total: float | None, among: int, logs: float | None = None) -> float | None:
+    def value(self, total: float | None, among: int, logs: float | None, is_summary: bool) -> float | None:
         """A spread's total is the sum of the squares, so it also needs the sum of the `logs`."""
         if self.kind in SHARES:
             counted = among - (total or 0) if self.kind in COUNTED_BY_OTHERS else total or 0
             return (round(float(counted) / among, 4) or 0) if among else None
-        if among < FEWEST_VALUES or total is None:
+        if total is None or among < (1 if self.kind == SIZE and is_summary else FEWEST_VALUES):
             return None
         mean = float(total) / among
         if self.kind == SPREAD:
@@ -83,29 +84,35 @@ class Figure(NamedTuple):
         return f"{self.column} is about {factor:,g} times {'larger' if value > usual else 'smaller'} than usual"
 
 
+def is_calendar(name: str, *others: str) -> bool:
+    """Whether a column follows the calendar, going by its name. A `price_per_day` does not."""
+    words = words_in(name)
+    return bool(words & {*CALENDAR, *others}) and "per" not in words
+
+
 def figures_of(field: Field, it: Subject, is_key: bool) -> list[Figure]:
     name, words = field.name, words_in(field.name)
-    parts = written(_parts, field, it.dialect, it, bool(words & CALENDAR), is_key or bool(words & IDENTIFIERS))
+    parts = written(_parts, field, it.dialect, it, is_calendar(name), is_key or bool(words & IDENTIFIERS))
     triples = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     return [Figure(f"{kind}:{name}", kind, name, total, among) for kind, total, among in triples]
 
 
-def _parts(field: Field, it: Subject, is_calendar: bool, is_key: bool) -> list[str]:
+def _parts(field: Field, it: Subject, is_dated: bool, is_key: bool) -> list[str]:
     """Each figure's kind, total and count, one after the other.
 
     The figures share their counts, because on a small table the number of aggregates decides a query's time.
     """
     write = it.dialect.write
     filled = write(sql.count(it.dialect.present(field)))
-    found = [("nulls", sql.tree(filled), write(sql.count())), *_others(field, it, is_calendar, is_key, filled)]
+    found = [("nulls", sql.tree(filled), write(sql.count())), *_others(field, it, is_dated, is_key, filled)]
     return [part for kind, total, among in found for part in (kind, write(total), among)]
 
 
-def _others(field: Field, it: Subject, is_calendar: bool, is_key: bool, filled: Sql) -> Iterator[tuple[str, Tree, Sql]]:
+def _others(field: Field, it: Subject, is_dated: bool, is_key: bool, filled: Sql) -> Iterator[tuple[str, Tree, Sql]]:
     dialect, count_if = it.dialect, partial(it.dialect.count_if, scope=None)
     if field.kind in TIMES:
         yield "ancient", count_if(before(it, field, shifted(it.sanity_start, -1))), filled
-    elif is_calendar:
+    elif is_dated:
         return
     elif field.kind in NUMBERS:
         value, zero = dialect.write(dialect.value(field)), dialect.number(Decimal(0), field)

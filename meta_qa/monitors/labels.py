@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import zip_longest
@@ -45,7 +46,7 @@ def accept(memory: Memory) -> None:
     incident = memory.incidents.pop("labels", {})
     if day := incident.get("day"):
         memory.label_days, memory.label_counts, memory.label_past = [day], {}, {}
-        memory.label_odd_days = []
+        memory.label_odd_days, memory.late_days = [], []
     memory.label_counts |= incident.get("counts", {})
 
 
@@ -56,6 +57,8 @@ class LabelWatch:
         self.watch, self.memory = watch, watch.memory
         memory, days = watch.memory, watch.full_days
         judged = memory.earlier.get("labelled", days[-1] - 1 if days else 0)
+        late = (day for day in watch.late_days if bisect_left(memory.label_days, day) >= WEEK)  # with a week before it
+        judged = min(judged, next(late, watch.today) - 1)
         self.new_days = [day for day in days if day > judged][-most_days:] or days[-1:]
         known = sorted({*memory.label_days} & {*days}) or days
         self.past = [day for day in known if day < self.new_days[0]][-min(KEPT_DAYS, max(most_days, FEWEST_DAYS)) :]
@@ -131,14 +134,8 @@ class LabelWatch:
 
     def _by_day(self, found: Mapping[Field, Labels]) -> tuple[bool, list[Odd]]:
         memory, past, odd, is_judged = self.memory, list(self.past), list[Odd](), False
-        last_odd = memory.incidents.get("labels", {}).get("day", self.new_days[0] if self.new_days else 0)
         for field, by_day in found.items():
-            # Rows whose labels have changed since they were odd are on their way to the usual ones.
-            had = memory.label_counts.pop(field.name, None)
-            if had and memory.nights <= 3 and last_odd in by_day and last_odd < self.new_days[0]:
-                now = _counts(by_day[last_odd])
-                if _distance(had, now) > 0.1 * sum(had) > sum(now) - sum(had) or len(now) != len(had):
-                    memory.unsettled.append(field.name)
+            self._note_settling(field, by_day)
         rewritten = [each for field, by_day in found.items() if (each := self._rewritten(field, by_day))]
         for day in self.new_days:
             more: list[Odd] = []
@@ -153,7 +150,8 @@ class LabelWatch:
             past += [] if more or rewritten else [day]
             earlier = [each for each in memory.label_odd_days if self.watch.today - LOOKBACK < each < day]
             memory.label_odd_days = earlier + [day] * bool(more or rewritten)
-            memory.label_counts |= {each.field.name: _counts(found[each.field][day]) for each in more}
+            if memory.nights == 1:
+                memory.label_counts |= {each.field.name: _counts(found[each.field][day]) for each in more}
             odd += more
         if not rewritten:
             days = past[::-5][:3]  # far enough apart that rows do not pass through a stage on all of them at once
@@ -164,6 +162,22 @@ class LabelWatch:
         memory.label_days = past[-KEPT_DAYS - 1 :] if is_judged or memory.label_days else []
         memory.notes["labelled"] = max(self.new_days, default=0)
         return is_judged, odd + rewritten
+
+    def _note_settling(self, field: Field, by_day: Labels) -> None:
+        """Labels that were odd at the first scan and have changed since, while new days are still odd, are set later.
+
+        If a new day is sound too, a fault was mended.
+        """
+        memory = self.memory
+        had, day = memory.label_counts.pop(field.name, None), min(memory.label_odd_days, default=0)
+        if not (had and self._first_odd[field] and day in by_day) or memory.nights > 2 * WEEK:
+            return
+        now = _counts(by_day[day])
+        has_changed = _distance(had, now) > 0.1 * sum(had) > sum(now) - sum(had) or len(now) != len(had)
+        if has_changed and day < self.new_days[0]:
+            self.watch.note_filled_later(field.name)
+        else:
+            memory.label_counts[field.name] = had
 
     def _is_known(self, odd: Odd, by_day: Labels, sound: Sequence[int]) -> bool:
         """Whether the longer past shows that such a label is no news.
@@ -214,7 +228,8 @@ class LabelWatch:
                 share = min([shares[len(shares) // 4], *(2 * share_on[each] for each in must_have)])
                 # Rows may come in batches, such as the lines of an order, and then even a large label has days off.
                 is_steady = shares[0] >= 0.1 or fmean(shares) >= 2 * caution * pstdev(shares)
-                if is_steady and _expected(rows, share) >= fewest + 10 * caution * seen.get(label, 0):
+                expected = max(rows * share, _expected(rows, min(share, shares[0])))
+                if is_steady and expected >= fewest + 10 * caution * seen.get(label, 0):
                     yield Odd(field, day, label, seen.get(label, 0), count / total, False)
         # Where rare labels keep coming, one of them will now and then come with a batch of rows.
         least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * newcomer, 3 * REAL_SHARE))

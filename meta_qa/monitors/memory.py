@@ -6,8 +6,11 @@ A day is its ordinal in the calendar, and an hour is 24 times its day's ordinal 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from itertools import accumulate
 from typing import Any
+
+from meta_qa.forecast import WEEK
 
 
 @dataclass
@@ -16,9 +19,11 @@ class Memory:
     nights: int = 0  # on how many days it has run
     columns: dict[str, str] | None = None  # the type of each
     time: str | None = None  # the column by which rows are put into days; None if the table is judged as a whole
+    scope: str = ""  # the filters of the rows that it has learnt from
     # A second scan on one day starts from the same notes as the first did, and so reaches the same verdicts.
     earlier: dict[str, int] = field(default_factory=dict)  # the notes of the last scan on an earlier day
     notes: dict[str, int] = field(default_factory=dict)
+    late_days: list[int] = field(default_factory=list)  # the earlier days that today's scans judge again
 
     # Volume
     first: int = 0
@@ -40,9 +45,11 @@ class Memory:
     days: list[int] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     figures: dict[str, list[float | None]] = field(default_factory=dict)  # None on a day with none, or an incident
-    first_odd: dict[str, list[float]] = field(default_factory=dict)  # the day and value with which a figure went odd
+    first_odd: dict[str, list[float]] = field(default_factory=dict)  # a day and a figure that the first scan found odd
     sorted_on: int = 0  # the day on which the columns were last sorted into unique ones and labels
     unique: dict[str, float] = field(default_factory=dict)  # with the share of its values that repeated then
+    floods: dict[str, list[float]] = field(default_factory=dict)  # an accepted share, and the usual one before it
+    repeating: list[str] = field(default_factory=list)  # the unique columns whose repeats are accepted while they come
 
     # Labels. They are read anew from the table on each scan, because even the hash of one could be guessed.
     labels: list[str] = field(default_factory=list)  # the columns
@@ -50,10 +57,11 @@ class Memory:
     label_odd_days: list[int] = field(default_factory=list)  # which say nothing of what is usual
     label_counts: dict[str, list[int]] = field(default_factory=dict)  # by column, the largest first
     label_past: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # those counts on a few sound days
-    unsettled: list[str] = field(default_factory=list)  # columns whose labels change after the row is written
+    unsettled: list[str] = field(default_factory=list)  # columns whose values change after the row is written
 
     told: dict[str, list[str]] = field(default_factory=dict)  # by broken aspect, the parts that were reported
     incidents: dict[str, Any] = field(default_factory=dict)  # by aspect, what is needed to accept the last one
+    parked: dict[str, Any] | None = None  # the memory by the last time column and filters, in case they come back
 
     @classmethod
     def loads(cls, text: str) -> Memory:
@@ -65,7 +73,24 @@ class Memory:
     def begin(self, today: int) -> None:
         if today != self.today:
             self.today, self.nights, self.earlier = today, self.nights + 1, dict(self.notes)
+            self.late_days = []
 
-    def by(self, time: str | None) -> Memory:
-        """This memory, or if the time column is another, a new one that knows only the schema."""
-        return self if time == self.time else Memory(self.today, 1, self.columns, time)
+    def by(self, time: str | None, scope: str) -> Memory:
+        """This memory, or if the time column or the filters are others, the one that goes with those."""
+        if self.nights > 4 * WEEK:
+            self.parked = None
+        if (time, scope) == (self.time, self.scope):
+            return self
+        if self.parked and (time, scope) == (self.parked["time"], self.parked["scope"]):
+            found = replace(Memory(**self.parked), columns=self.columns)
+            found.begin(self.today)
+            return found
+        parked = self.parked or (vars(self) if self.counts or self.sizes else None)
+        sizes = self._sizes_by_days() if (time, scope) == (None, self.scope) else []
+        return Memory(self.today, 1, self.columns, time, scope, sizes=sizes, parked=parked)
+
+    def _sizes_by_days(self) -> list[list[int]]:
+        """The size that the table had on each of its last mornings, for when it has lost its time column."""
+        end, total = self.first + len(self.counts), self.notes.get("total", 0)
+        later = accumulate(reversed(self.counts[-4 * WEEK :]), initial=0) if total else ()
+        return [[end - age, total - rows] for age, rows in enumerate(later)][::-1]

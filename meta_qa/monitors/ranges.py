@@ -5,7 +5,7 @@ from math import asin, expm1, log, log1p, pi, sin, sqrt
 from statistics import median
 
 from meta_qa.forecast import WEEK
-from meta_qa.monitors.figures import LENGTH, NEGATIVE, SHARES, SIZE, SPREAD
+from meta_qa.monitors.figures import FEWEST_VALUES, LENGTH, NEGATIVE, SHARES, SIZE, SPREAD
 
 # No smaller change is an incident: in points of a share, and in logarithms of a size and of a length.
 LEAST_CHANGE = dict.fromkeys(SHARES, 0.08) | {"upper": 0.2, "lower": 0.2, NEGATIVE: 0.3}
@@ -14,6 +14,7 @@ DEVIATIONS = 5  # a table has many figures, so each must be far out
 # Some figures, such as a delay, are calm on most days and wild on a few. So the range is three times as wide as the
 # wildest day, but only up to these widths, as that day may have been an incident.
 WILDEST = dict.fromkeys(SHARES, 0.55) | {SIZE: log(6), LENGTH: log(1.25), SPREAD: 99}
+BATCH = 10  # rows
 
 
 def usual_range(
@@ -38,11 +39,15 @@ def usual_range(
     chance = of_one_row * sqrt(1 / rows + 1 / past_rows)
     wildest = min(caution * (1.5 if kind == SPREAD else 3) * errors[-1], WILDEST[kind])
     width = max(caution * DEVIATIONS * max(spread, chance), wildest) / sensitivity
+    if kind == SIZE and rows < FEWEST_VALUES:  # nothing evens out a wild value, so only a new unit counts
+        width = max(width, max(3 * caution * errors[-1], log(10)) / sensitivity)
     ordered, rare = sorted(values), (len(values) + 3) // 10
     low = min(min(middle, recent) - width, ordered[rare] - width / 3)
     high = max(max(middle, recent) + width, ordered[-1 - rare] + width / 3)
     if is_share:
         low, usual, high = (sin(min(max(each, 0), pi / 2)) ** 2 for each in (low, recent, high))
-        return min(low, usual - least) if kind == NEGATIVE else 0, usual, max(high, usual + least)
+        # Rows come in batches, so where some have been so before, a few more may be at once.
+        batch = min(3 * max(value * count for value, count in past), BATCH) / sensitivity
+        return min(low, usual - least) if kind == NEGATIVE else 0, usual, max(high, usual + least, batch / rows)
     found = min(low, recent - least), recent, max(high, recent + least)
     return tuple(map(expm1, found)) if kind == LENGTH else found

@@ -98,9 +98,8 @@ class Reading:
             return
         settled = (watch.memory.time, watch.table.partitioned_by, watch.named_time and watch.named_time.name)
         fit = (time for time, count in counts.items() if time and (time.name in settled or _is_spread(count)))
-        watch.time = next(fit, None)
-        watch.count = counts[watch.time] if watch.time else next(iter(counts.values()))
-        watch.memory = watch.memory.by(watch.time and watch.time.name)
+        chosen = next(fit, None)
+        watch.go_by(chosen, counts[chosen] if chosen else next(iter(counts.values())))
 
     def figures(self) -> dict[Any, Need]:
         watch = self.watch
@@ -165,15 +164,16 @@ class Reading:
         else:
             if watch.time is None:
                 yield "volume", volume.whole_table(watch, count.total or 0)
-                yield "arrival", Finding(True, "no column spreads its rows over days, so it has no habit to keep")
+                yield "arrival", arrival.without_days(count, next(iter(self.candidates), None))
             else:
-                daily = volume.DailyVolume(watch, count)
+                hours = arrival.known_hours(watch.memory) | self.hours
+                daily = volume.DailyVolume(watch, count, [*self.by_label.values(), hours])
                 yield "volume", daily.finding()
                 failure = failures.get("breakdown") if arrival.has_hours(watch) else None
                 yield "arrival", failure or arrival.finding(watch, count, daily, self.hours)
             if "values" in watch.aspects:
                 failure = next((each for name, each in failures.items() if name != "breakdown"), None)
-                yield "values", failure or self.values.finding(found)
+                yield "values", failure or self.values.finding(found, self.by_label)
             if "labels" in watch.aspects:
                 failure = failures.get("breakdown") or (failures.get("repeats") if self.values.is_sorting else None)
                 yield "labels", failure or self.labels.finding(self.by_label, samples)

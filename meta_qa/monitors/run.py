@@ -36,17 +36,20 @@ ACCEPT: dict[str, Callable[[Memory], None]] = {
 }
 
 
-def monitor_id(check: Check) -> str:
-    """The name under which the aspects of one monitor keep their memory."""
-    return check_id(check.table.full_name, *(check.rule.about if check.rule else ()), "", *check.scope.about)
+def _settings(check: Check) -> tuple[tuple[str, ...], tuple[str, ...], str]:
+    """What the aspects of one monitor have in common: their filters, their time column, and the rest."""
+    rule = cast(Monitor, check.rule)
+    return check.scope.about, rule.about, rule.limits
 
 
 def watches(survey: Survey, it: Subject, recall: Callable[[str], Memory] = lambda _: Memory()) -> list[Watch]:
     found, names = [], {table.name.casefold() for table in survey.catalog.tables}
     for described in survey.tables:
         own = (check for check in described.checks if isinstance(check.rule, Monitor))
-        by_settings = group_by(own, lambda check: (monitor_id(check), check.rule and check.rule.limits))
-        for stem, alike in group_by(sorted(by_settings), lambda key: key[0]).items():
+        by_settings = group_by(own, _settings)
+        for number, ((scope, time), alike) in enumerate(group_by(sorted(by_settings), lambda key: key[:2]).items()):
+            # The memory of a table's first monitor goes by the table's name alone, so that it outlasts an edit.
+            stem = check_id(described.table.full_name, *((*time, "", *scope) if number else ("",)))
             for position, key in enumerate(alike):
                 name, checks = f"{stem}-{position + 1}" if position else stem, by_settings[key]
                 rule = cast(Monitor, checks[0].rule)
@@ -153,12 +156,9 @@ def planned_queries(all_watches: Sequence[Watch], warehouse: Warehouse, reuse: R
         rounds[0] += (each.guarded(Reading.counts) or {}).values()
         if each.fault or watch.aspects == {"schema"}:
             continue
-        watch.time = next(iter(each.candidates), None)
+        time = next(iter(each.candidates), None)
         every_day = Count(dict.fromkeys(range(each.start, watch.today), 1), each.start, None)
-        watch.count, watch.memory = (
-            each.found.get(watch.time, every_day),
-            watch.memory.by(watch.time and watch.time.name),
-        )
+        watch.go_by(time, each.found.get(time, every_day))
         second = each.figures()
         rounds[1] += second.values()
         if "breakdown" not in second:

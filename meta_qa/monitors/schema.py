@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.watch import Finding, Watch
 from meta_qa.text.wording import counted
 
 MOST_NAMED = 5
+_LABELS = re.compile(r"\b(enum\d*|set)\('.*'[^')]*\)", re.IGNORECASE | re.DOTALL)  # which the name of a type may list
 
 
 def accept(memory: Memory) -> None:
@@ -18,7 +21,9 @@ def finding(watch: Watch) -> Finding:
     """A lost column is reported until it is back or accepted. An added one is news."""
     memory, rule = watch.memory, watch.rule
     # A file's column with no value has no type yet.
-    has = {each.name: "" if each.untyped else each.type for each in watch.table.columns}
+    has = {each.name: "" if each.untyped else _LABELS.sub(r"\1", each.type) for each in watch.table.columns}
+    denied = {each.name for each in watch.table.columns if each.denied}
+    has = {name: kind for name, kind in has.items() if name not in denied}
     had, memory.columns = memory.columns, has
     if had is None:
         return Finding(None, "its columns are now noted, and the next scan is compared with them")
@@ -41,6 +46,8 @@ def finding(watch: Watch) -> Finding:
             ]
             if name in has:
                 changes[f"{has[name]}:{name}"] = f"{name} was {kind} and is now {has[name]}"
+            elif name in denied:
+                changes[name] = f"{name} can no longer be read"
             elif alike:
                 added.remove(alike[0])
                 del kept[alike[0]]

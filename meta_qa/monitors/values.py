@@ -7,6 +7,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cached_property, lru_cache
+from math import log
+from statistics import median
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -20,7 +22,19 @@ from meta_qa.forecast.peer_days import monthly_peers
 from meta_qa.measures import Need
 from meta_qa.metadata import TEXTS, TIMES, Kind
 from meta_qa.monitors import reads
-from meta_qa.monitors.figures import CALENDAR, IDENTIFIERS, LENGTH, SIZE, SPREAD, STAGES, Figure, figures_of
+from meta_qa.monitors.figures import (
+    FLOODS,
+    IDENTIFIERS,
+    LENGTH,
+    NEGATIVE,
+    SHARES,
+    SIZE,
+    SPREAD,
+    STAGES,
+    Figure,
+    figures_of,
+    is_calendar,
+)
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.ranges import LEAST_CHANGE, usual_range
 from meta_qa.monitors.schema import few
@@ -33,6 +47,8 @@ from meta_qa.text.wording import counted
 
 KEPT_DAYS = 6 * WEEK
 FEWEST_DAYS = 3
+SUMMARY_ROWS = 30  # that a day of a summary counts as, since its few rows are no sample
+FEWEST_KEYS, RARE_REPEATS = 20, 0.002  # the values that show a column to be unique, and the share that may repeat
 MOST_LABELS = {Kind.TEXT: 250, Kind.BOOLEAN: 2, Kind.INTEGER: 20}  # in a column whose values count as labels
 
 
@@ -45,13 +61,15 @@ class Odd(NamedTuple):
 
 
 def accept(memory: Memory) -> None:
-    """Take the last figures for the usual ones, and sort the columns anew."""
+    """Take the last figures for the usual ones. A flood and repeats are so only while they last."""
     incident = memory.incidents.pop("values", {})
     for name, value in incident.get("figures", {}).items():
+        known = [each for each in memory.figures.get(name, ()) if each is not None]
+        if known and name.partition(":")[0] in FLOODS:
+            memory.floods.setdefault(name, [value, median(known)])
         memory.figures[name] = [value] * len(memory.days)
-    memory.first_odd = {}
-    for column in incident.get("repeats", ()):
-        memory.unique.pop(column, None)
+    memory.first_odd, memory.late_days = {}, []
+    memory.repeating += incident.get("repeats", ())
 
 
 class Values:
@@ -65,8 +83,11 @@ class Values:
         self.days = self.new_days if memory.days else days[-most_days:]
         if memory.nights <= 2 * WEEK:  # an odd day is read again, to see whether it has been filled in
             self.days = sorted({*self.days, *({int(day) for day, _ in memory.first_odd.values()} & {*days})})
+        self.late_days = [day for day in watch.late_days if watch.today - most_days <= day < self.new_days[0]]
+        self.days = sorted({*self.days, *self.late_days})
         self.window = days[-min(2 * WEEK + 1, max(most_days, 2)) :]
         self._spreads: dict[str, float] = {}  # of each column, on the day that is being judged
+        self._labels: Mapping[Field, reads.Labels] = {}
         self.is_sorting = watch.today - memory.sorted_on >= 4 * WEEK
 
     @cached_property
@@ -75,6 +96,13 @@ class Values:
         keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
         fields = (each for name, each in watch.fields.items() if each != watch.time and each.kind is not Kind.STRUCT)
         return [figure for each in fields for figure in figures_of(each, watch.it, each.name in keys)]
+
+    @cached_property
+    def _is_summary(self) -> bool:
+        """Whether it has the same few rows on every day that has any."""
+        watch, days = self.watch, self.watch.full_days[-4 * WEEK :]
+        counts = sorted(watch.count.by_day[day] for day in days) if watch.count and len(days) >= 2 * WEEK else []
+        return bool(counts) and counts[1] == counts[-2] < SUMMARY_ROWS
 
     @cached_property
     def _items(self) -> list[list[Sql]]:
@@ -125,10 +153,10 @@ class Values:
             most = max(most, filled)
             if not had:
                 had, had_distinct = filled, distinct
-            if had >= 20 and had - had_distinct <= 0.002 * had and self._may_be_key(field):
+            if had >= FEWEST_KEYS and had - had_distinct <= RARE_REPEATS * had and self._may_be_key(field):
                 memory.unique.setdefault(field.name, 1 - had_distinct / had)
             is_label = 0 < had_distinct <= min(MOST_LABELS.get(field.kind, 0), had / 5)
-            if is_label and field.name not in memory.labels and not words_in(field.name) & CALENDAR:
+            if is_label and field.name not in memory.labels and not is_calendar(field.name, "hour"):
                 memory.labels.append(field.name)
         memory.sorted_on = self.watch.today if most >= 100 else 0
 
@@ -149,8 +177,8 @@ class Values:
         for position, field in enumerate(self._distinct_fields):
             yield field, [*row[width * position : width * position + width], 0, 0][:4]
 
-    def finding(self, found: Mapping[str, Any]) -> Finding:
-        watch, memory = self.watch, self.memory
+    def finding(self, found: Mapping[str, Any], labels: Mapping[Field, reads.Labels]) -> Finding:
+        watch, memory, self._labels = self.watch, self.memory, labels
         if not self.days:
             return Finding(None, "no full day has rows to judge")
         memory.incidents["values"] = {}
@@ -158,9 +186,13 @@ class Values:
             end = bisect_left(memory.days, self.new_days[0])
             memory.days, memory.rows = memory.days[:end], memory.rows[:end]
             memory.figures = {name: past[:end] for name, past in memory.figures.items()}
-        odd, judged, rows = [], 0, 0
+        odd, judged, rows = list[Odd](), 0, 0
         by_day = {day: self._figures_of_day(totals) for day, totals in self._totals(found).items()}
         for day, (rows, values, counts) in sorted(by_day.items()):
+            pairs = zip(self.figures, values, strict=True)
+            self._spreads = {each.column: value or 0 for each, value in pairs if each.kind == SPREAD}
+            if day in self.late_days:
+                odd += self._late_rows(day, values, counts)
             if day in memory.days and day not in self.new_days:
                 self._note_settling(values, day, newest=by_day[max(by_day)][1])
             elif rows and (day in self.new_days or day not in memory.days):
@@ -185,7 +217,9 @@ class Values:
             return Finding(None, "no rows to judge")
         if not judged and self.figures:
             return Finding(None, "there is too little past to judge by" if watch.time else WAITING, rows)
-        return Finding(True, f"{counted(judged, 'figure')} {where}, and all are as usual", rows, 0)
+        denied = [each.name for each in watch.table.columns if each.denied and not watch.rule.ignores(each.name)]
+        unread = f". It cannot read {few(denied)}" if denied else ""
+        return Finding(True, f"{counted(judged, 'figure')} {where}, and all are as usual{unread}", rows, 0)
 
     def _totals(self, found: Mapping[str, Any]) -> dict[int, dict[Sql, Any]]:
         totals: dict[int, dict[Sql, Any]] = {}
@@ -199,7 +233,7 @@ class Values:
         counts = [int(totals[each.among]) for each in self.figures]
         logs = {each.column: totals[each.total] for each in self.figures if each.kind == SIZE}
         values = [
-            each.value(totals[each.total], count, logs.get(each.column))
+            each.value(totals[each.total], count, logs.get(each.column), self._is_summary)
             for each, count in zip(self.figures, counts, strict=True)
         ]
         return int(totals[_row_count(self.watch.it.dialect)]), values, counts
@@ -216,9 +250,6 @@ class Values:
             memory.days.append(day)
             memory.rows.append(rows)
         judged, odd, length = 0, [], len(memory.days)
-        self._spreads = {
-            each.column: v or 0 for each, v in zip(self.figures, values, strict=True) if each.kind == SPREAD
-        }
         for figure, value, count in zip(self.figures, values, counts, strict=True):
             past = memory.figures.setdefault(figure.name, [])
             # What an earlier scan found today, which is all the past that a whole table has on its first day.
@@ -227,19 +258,71 @@ class Values:
             if not is_new and self._is_filled_later(figure):
                 value = None
             elif is_new and value is not None:
+                self._end_flood(figure, past, value)
                 if memory.nights == 1 and self.watch.time:
                     self._forget_spell(figure, past, value, count)
-                if past and past[-1] == value and (self.watch.time is None or past[-FEWEST_DAYS:].count(value) > 2):
+                start, shown_by = self._evidence(figure, past, value, count)
+                before = past[:start]
+                if before[-1:] == [value] and (self.watch.time is None or before[-FEWEST_DAYS:].count(value) > 2):
                     judged += 1
-                elif usual := self._usual(figure, past if past or self.watch.time else [kept], value, count):
+                elif usual := self._usual(figure, before if past or self.watch.time else [kept], value, shown_by):
                     judged += 1
-                    if not (usual[0] <= value <= usual[2] or self._is_monthly(past, day, value, usual[1])):
-                        memory.incidents["values"].setdefault("figures", {})[figure.name] = value
-                        memory.first_odd.setdefault(figure.name, [day, value])
-                        odd.append(Odd(day, figure.column, figure.kind, figure.words(value, usual[1]), figure.shown))
-                        value = kept
+                    if found := self._odd(figure, day, value, usual):
+                        if memory.nights == 1:  # a column that is filled in later is so from the start
+                            memory.first_odd[figure.name] = [day, value]
+                        odd.append(found)
+                        value, past[start:] = kept, [None] * (len(past) - start)
             past.append(value)
         return judged, odd
+
+    def _odd(self, figure: Figure, day: int, value: float, usual: tuple[float, ...]) -> Odd | None:
+        """Note a figure that is outside its usual range, unless a habit explains that."""
+        if usual[0] <= value <= usual[2]:
+            return None
+        if self._is_monthly(self.memory.figures[figure.name], day, value, usual[1]) or self._is_other_mix(
+            figure, day, usual
+        ):
+            return None
+        self.memory.incidents["values"].setdefault("figures", {})[figure.name] = value
+        return Odd(day, figure.column, figure.kind, figure.words(value, usual[1]), figure.shown)
+
+    def _late_rows(self, day: int, values: Sequence[float | None], counts: Sequence[int]) -> Iterator[Odd]:
+        """Judge again a day that has gained rows. The baseline stays as it is, and so does a verdict that was odd."""
+        memory = self.memory
+        for figure, value, count in zip(self.figures, values, counts, strict=True):
+            past = memory.figures.get(figure.name, [])
+            was_odd = dict(zip(memory.days, past, strict=False)).get(day, 0) is None
+            if value is None or was_odd or figure.column in memory.unsettled or self._is_filled_later(figure):
+                continue
+            if (usual := self._usual(figure, past, value, count)) and (found := self._odd(figure, day, value, usual)):
+                yield found
+
+    def _evidence(self, figure: Figure, past: Sequence[float | None], value: float, rows: int) -> tuple[int, int]:
+        """Where the days begin that are judged with this one, and how many rows they count as.
+
+        A row or two cannot show a flood, unless it goes on from day to day, or the table is a daily summary.
+        """
+        memory, start = self.memory, len(past)
+        if figure.kind not in SHARES or value < 0.5 or rows >= SUMMARY_ROWS or not self.watch.time:
+            return start, rows
+        while value == 1 and start and past[start - 1] in (None, 1):
+            start -= 1
+        sizes = [each for each in memory.figures.get(f"{SIZE}:{figure.column}", ()) if each is not None]
+        # A flag, a small count or a number that ranges widely may reach zero at any time.
+        may_be_so = figure.kind in ("zeros", NEGATIVE) and (
+            not sizes or 0 in sizes or max(sizes) - min(sizes) > log(10)
+        )
+        if may_be_so or start < 2 * WEEK or any(past[:start]):
+            return len(past), rows
+        return start, SUMMARY_ROWS if self._is_summary else rows + sum(memory.rows[start : len(past)])
+
+    def _end_flood(self, figure: Figure, past: list[float | None], value: float) -> None:
+        """Once an accepted flood is over, the old share is the usual again. Otherwise the next flood would pass."""
+        if flood := self.memory.floods.get(figure.name):
+            accepted, usual = flood
+            if value - usual < (accepted - usual) / 4:
+                past[:] = [usual] * len(past)
+                del self.memory.floods[figure.name]
 
     def _forget_spell(self, figure: Figure, past: list[float | None], value: float, rows: int) -> None:
         """Keep out of the baseline an incident that began up to two weeks before the first scan, and still goes on."""
@@ -281,6 +364,19 @@ class Values:
         then = (each for each, known in zip(past, self.memory.days, strict=False) if known in peers)
         return any(each is not None and abs(each - value) < abs(value - usual) / 3 for each in then)
 
+    def _is_other_mix(self, figure: Figure, day: int, usual: tuple[float, ...]) -> bool:
+        """Whether the labels of earlier days have only come in other shares, which moves their mean length."""
+        by_day = self._labels.get(self.watch.fields[figure.column], {})
+        past = [(label, rows) for each, labels in by_day.items() if each < day for label, rows in labels.items()]
+        if figure.kind != LENGTH or day not in by_day or not past:
+            return False
+        sound = dict(zip(self.memory.days, self.memory.figures[figure.name], strict=False))
+        known = {label for each, labels in by_day.items() if sound.get(each) is not None for label in labels}
+        new = sum(rows for label, rows in by_day[day].items() if label not in known)
+        # A rebuild may have cut those of the earlier days too.
+        length = sum(sum(map(str.isprintable, label)) * rows for label, rows in past) / sum(rows for _, rows in past)
+        return new <= 0.1 * sum(by_day[day].values()) and usual[0] <= length <= usual[2]
+
     def _is_filled_later(self, figure: Figure) -> bool:
         """Whether old rows differ in it from new ones, as in the NULLs of `shipped_at` or the length of `status`."""
         kind, words = self.watch.fields[figure.column].kind, words_in(figure.column)
@@ -300,6 +396,7 @@ class Values:
                 continue
             if abs(value - odd) > 0.02 and abs(now - odd) < abs(now - value):
                 self.memory.figures[figure.name] = [odd if each == day else None for each in self.memory.days]
+                self.watch.note_filled_later(figure.column)
 
     def _repeats(self, found: Mapping[str, Any]) -> Iterator[Odd]:
         memory, dialect = self.memory, self.watch.it.dialect
@@ -312,7 +409,11 @@ class Values:
             if had:  # the more rows there are, the more often they meet
                 chance = self.watch.caution() * (3 + 3 * chance + 0.05 * new * bool(memory.unique[field.name]))
             is_key = field.name in self.watch.table.primary_key or words_in(field.name) <= IDENTIFIERS
-            if repeats > (0 if is_key and not memory.unique[field.name] else chance):
+            if field.name in memory.repeating:
+                if not repeats and new >= FEWEST_KEYS:
+                    memory.repeating.remove(field.name)
+                    memory.unique[field.name] = 0 if is_key else RARE_REPEATS
+            elif repeats > (0 if is_key and not memory.unique[field.name] else chance):
                 memory.incidents["values"].setdefault("repeats", []).append(field.name)
                 words = (
                     f"{field.name} was unique, and {counted(repeats, 'row')} now repeat{'s' * (repeats == 1)} a value"

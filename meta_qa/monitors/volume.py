@@ -11,12 +11,13 @@ from statistics import median, median_high, median_low
 
 from meta_qa import sql
 from meta_qa.forecast import WEEK, Forecast, Range
+from meta_qa.monitors.copies import copies_by_day
 from meta_qa.monitors.memory import Memory
-from meta_qa.monitors.watch import Count, Finding, Watch, day_text
+from meta_qa.monitors.reads import Labels
+from meta_qa.monitors.watch import MOST_NEW_DAYS, Count, Finding, Watch, day_text
 from meta_qa.operators.steady import NEW_LEVEL
 from meta_qa.text.wording import counted
 
-MOST_NEW_DAYS = 31  # that one scan judges
 KEPT_SIGHTINGS, KEPT_SIZES = 8, 60
 FEWEST_LOST = 5  # rows; fewer come and go in the ordinary way
 FALLEN = 0.72  # of the earlier rows, which is midway between half of them and all
@@ -42,9 +43,9 @@ def forecast(memory: Memory, sensitivity: float = 1, caution: float = 1) -> Fore
 def accept(memory: Memory) -> None:
     """Take the rows that the last scan found for the usual ones. What has been lost since then is not accepted."""
     incident = memory.incidents.pop("volume", {})
-    if level := incident.get("level"):
+    if level := incident.get("level") or incident.get("past"):
         memory.levels.append(level)
-    memory.fell_on = None
+    memory.fell_on, memory.late_days = None, []
     memory.retention = incident.get("retention", memory.retention)
     for day, rows in incident.get("days", ()):
         memory.counts[day - memory.first] = rows
@@ -57,19 +58,29 @@ def accept(memory: Memory) -> None:
 class DailyVolume:
     """Judges a table by its days. Making it brings the memory's counts up to date."""
 
-    def __init__(self, watch: Watch, count: Count) -> None:
+    def __init__(self, watch: Watch, count: Count, columns: Sequence[Labels]) -> None:
+        """`columns` has the rows of the last days by each column's labels, and by hour."""
         self.watch, self.count, self.memory = watch, count, watch.memory
         memory, today = self.memory, watch.today
         self.stored = dict(enumerate(memory.counts, memory.first))
-        self.arrived = _arrived_shares(memory.sightings, count.by_day, today)
-        # A day is judged once a fair share of its rows is usually there.
-        self.last = today - next((age for age, share in self.arrived.items() if share >= 0.25), WEEK)
-        self.damaged = self._damaged_days()
+        self._learn_delay(count.by_day)
+        self.reported: dict[int, int] = dict(memory.incidents.get("volume", {}).get("days", ()))  # rows, by damaged day
+        self.damaged = self._damaged_days(columns)
         known = {day: rows for day, rows in self.stored.items() if day < count.start and count.total is None}
         known |= count.by_day | {day: self.stored[day] for day in self.damaged}
+        if self.damaged:  # a day that was loaded again had no late rows
+            self._learn_delay(known)
         memory.first = min((day for day, rows in known.items() if rows), default=today)
         memory.counts = [known.get(day, 0) for day in range(memory.first, today)]
         self.forecast = forecast(memory, watch.rule.sensitivity, watch.caution())
+        if self._is_back():
+            memory.levels.pop()
+            self.forecast = forecast(memory, watch.rule.sensitivity, watch.caution())
+
+    def _learn_delay(self, by_day: Mapping[int, int]) -> None:
+        """A day is judged once a fair share of its rows is usually there."""
+        self.arrived = _arrived_shares(self.memory.sightings, by_day, self.watch.today)
+        self.last = self.watch.today - next((age for age, share in self.arrived.items() if share >= 0.25), WEEK)
 
     def range_on(self, day: int) -> Range | None:
         """The rows that the day should have by now, given that some usually come late."""
@@ -86,15 +97,17 @@ class DailyVolume:
     def finding(self) -> Finding:
         watch, memory, last = self.watch, self.memory, self.last
         judged = memory.earlier.get("judged", last - 1)
+        was_off = bool(memory.incidents.get("volume", {}).get("level"))
         ranges = {day: self.range_on(day) for day in range(min(max(judged + 1, last - MOST_NEW_DAYS), last), last + 1)}
         ranges |= {day: self.range_on(day) for day in self._reloaded_days(before=min(ranges))}
+        if was_off and (newest := max(watch.full_days, default=last)) < min(ranges):  # an idle day mends nothing
+            ranges[newest] = self.range_on(newest)
         odd = {day: found for day, found in sorted(ranges.items()) if found and not found.holds(self._rows(day))}
         odd |= self._lasting_fall(odd)
         incident: dict[str, object] = {}
         kind = "lost" if not odd else "more" if self._rows(max(odd)) > odd[max(odd)].high else "fewer"
         parts = {kind: self._odd_days(odd, incident)} if odd else {}
         parts |= self._losses(incident)
-        was_off = bool(memory.incidents.get("volume", {}).get("level"))
         memory.notes["judged"], memory.incidents["volume"] = last, incident
         self._note_sighting(is_sound=not odd)
 
@@ -112,6 +125,12 @@ class DailyVolume:
 
     def _rows(self, day: int) -> int:
         return self.count.by_day.get(day, 0)
+
+    def _is_back(self) -> bool:
+        """Whether the rows are as they were before a fall that was accepted in the last week, which is then over."""
+        start, factor = self.memory.levels[-1] if self.memory.levels else (0, 0)
+        found = self.range_on(self.last) if 0 < factor < 1 and start < self.last <= start + WEEK else None
+        return bool(found and self._rows(self.last) > max(found.high, FALLEN * found.usual / factor))
 
     def _reloaded_days(self, before: int) -> list[int]:
         """The days whose rows came late or twice, after they were judged, and those that such a load skipped."""
@@ -160,7 +179,7 @@ class DailyVolume:
         while day - start < 2 * WEEK and (found := self.range_on(start - 1)) and not found.holds(self._rows(start - 1)):
             start -= 1
         fell_on = self.memory.fell_on
-        if day == self.last:
+        if day == self.last or (self._rows(day) and day == self.watch.full_days[-1]):
             factor = self._rows(day) / usual.usual if usual.usual >= 1 else 1
             incident["level"] = [(fell_on or start) if factor else day, factor]
         more = f", and {counted(len(others), 'other day')} from {day_text(others[0])} on" if others else ""
@@ -168,31 +187,60 @@ class DailyVolume:
             more = f", and it has been low since {day_text(fell_on)}"
         return f"{counted(self._rows(day), 'row')} {self.watch.on(day)}, with {_usual(usual)}{more}"
 
-    def _damaged_days(self) -> list[int]:
-        """The past days that have lost rows or been loaded again. A purge of the oldest days is neither."""
+    def _damaged_days(self, columns: Sequence[Labels]) -> list[int]:
+        """The days that have lost rows or been loaded again. A purge of the oldest days is neither."""
         watch, memory, now = self.watch, self.memory, self.count.by_day
+        if watch.rows_move:
+            return []
+        doubled = dict(self._copied_days(columns))
+        self.stored |= doubled
         start = max(self.count.start, watch.today - memory.retention if memory.retention else 0)
         changed = [day for day, had in self.stored.items() if now.get(day, 0) != had and had and day >= start]
-        if not changed or watch.rows_move:
+        if not changed:
             return []
-        found = []
-        for day in changed:
+        found, has_shrunk = [], self._has_shrunk()
+        for day in sorted(changed):
             had, has = self.stored[day], now.get(day, 0)
-            is_lost = (had - has >= FEWEST_LOST and has <= 0.7 * had) or (
-                not has and (had >= 3 or self._fixed_rows(day))
-            )
-            is_doubled = had >= FEWEST_LOST and 1.95 * had <= has and day < watch.today - WEEK
-            # A day that was reported as too large, and has been mended, has lost nothing.
-            if (is_lost and not self._was_too_large(day, had, has)) or is_doubled:
-                found.append(day)
+            if day in self.reported and (has - had) / (self.reported[day] - had) > 0.5:
+                is_damaged = True
+            elif has < had:
+                is_lost = has_shrunk or (had - has >= FEWEST_LOST and has <= 0.7 * had)
+                is_lost = is_lost or (not has and (had >= 3 or bool(self._fixed_rows(day))))
+                # A day that was reported as too large, and has been mended, has lost nothing.
+                is_damaged = is_lost and not (has and self._is_too_large(day, had, has))
+            else:  # in its first week a day may still be filling up
+                is_doubled = had >= FEWEST_LOST and 1.95 * had <= has
+                is_damaged = day in doubled or (
+                    is_doubled and (day < watch.today - WEEK or self._is_too_large(day, has, had))
+                )
+            found += [day] * is_damaged
         purged = memory.first + watch.today - memory.earlier.get("judged", self.last - 1)
         return found if self.count.older or max(found, default=0) >= purged else []
 
-    def _was_too_large(self, day: int, had: int, has: int) -> bool:
-        if not has or self.watch.today - day > MOST_NEW_DAYS:
+    def _copied_days(self, columns: Sequence[Labels]) -> Iterator[tuple[int, int]]:
+        """Each day with new rows that is on the large side and has only even counts, with the rows of one copy."""
+        watch, now, seen = self.watch, self.count.by_day, max(self.stored, default=self.watch.today - 2)
+        days = [day for day in watch.full_days[-MOST_NEW_DAYS:] if day > seen or day in watch.late_days]
+        for day, copies in copies_by_day(days, columns, self.reported, watch.caution()).items():
+            usual = median_low(now.get(day - weeks * WEEK, 0) for weeks in range(1, 5))
+            if now[day] > 1.2 * usual and not now[day] % copies:
+                yield day, now[day] // copies
+
+    def _is_too_large(self, day: int, more: int, fewer: int) -> bool:
+        """Whether the larger of a recent day's two counts is too large, and the smaller one is usual."""
+        if self.watch.today - day > MOST_NEW_DAYS:
             return False
         usual = forecast(self.memory).range_on(date.fromordinal(day))
-        return bool(usual and had > usual.high >= has >= usual.low)
+        return bool(usual and more > usual.high >= fewer >= usual.low)
+
+    def _slack(self) -> int:
+        """The rows that a nightly purge may have taken since the last scan."""
+        counts, elapsed = self.memory.counts, max(self.last - self.memory.earlier.get("judged", self.last), 0) + 1
+        return FEWEST_LOST + elapsed * max(counts[-4 * WEEK :] + counts[:WEEK], default=0)
+
+    def _has_shrunk(self) -> bool:
+        had, has = self.memory.notes.get("total", 0), self.count.total
+        return has is not None and has < min(0.9 * had, had - self._slack()) and self.memory.retention is None
 
     def _losses(self, incident: dict[str, object]) -> Iterator[tuple[str, str]]:
         """What the past has lost. The memory keeps what it had, so this is reported until it is back or accepted."""
@@ -200,23 +248,27 @@ class DailyVolume:
         if days := self.damaged:
             incident["days"] = [[day, self._rows(day)] for day in days]
             had, has = sum(self.stored[day] for day in days), sum(map(self._rows, days))
+            shares = [self._rows(day) / rows for day, rows in self.stored.items() if rows and day <= days[-1]]
+            if 0 < (share := median_low(shares)) < 0.9:  # most of the past was thinned out, and new days were not
+                incident["past"] = [days[-1] + 1, 1 / share]
             which = watch.on(days[0]) if len(days) == 1 else f"on {len(days):,} days from {day_text(days[0])} to "
             which += day_text(days[-1]) if len(days) > 1 else ""
             name = f"days {len(days).bit_length()}"  # it is told again as the days double, and not on every night
-            yield name, f"there were {counted(had, 'row')} {which}, and now there are {has:,}"
+            if has >= 1.95 * had:
+                yield name, f"the {has:,} rows {which} seem to be {had:,} that were loaded more than once"
+            else:
+                yield name, f"there were {counted(had, 'row')} {which}, and now there are {has:,}"
         if count.total is None:
             return
         incident["totals"] = {"older": count.older, "total": count.total}
-        elapsed = max(self.last - self.memory.earlier.get("judged", self.last), 0) + 1
-        slack = FEWEST_LOST + elapsed * max(self.memory.counts[-4 * WEEK :] + self.memory.counts[:WEEK], default=0)
         had_older, had_total = notes.get("older", 0), notes.get("total", 0)
         is_exempt = self.memory.retention is not None
-        has_lost_older = count.older < had_older - slack and not (watch.rows_move or is_exempt)
-        has_shrunk = count.total < min(0.9 * had_total, had_total - slack) and not is_exempt
+        has_lost_older = count.older < had_older - self._slack() and not (watch.rows_move or is_exempt)
+        has_shrunk = self._has_shrunk()
         if has_lost_older:
             had_words = f"there were {counted(had_older, 'row')} before {day_text(count.start)}"
             yield "older", f"{had_words}, and now {count.older:,}"
-        elif has_shrunk and not days:
+        elif has_shrunk:
             yield "total", f"the table had {counted(had_total, 'row')}, and now has {count.total:,}"
         oldest = min(count.by_day, default=0)
         if days and not count.older and days[-1] <= oldest:
@@ -252,6 +304,16 @@ def _usual(found: Range) -> str:
     return f"about {found.usual:,.0f} usual ({ceil(found.low):,} to {floor(found.high):,})"
 
 
+def _was_to_grow(sizes: Sequence[Sequence[int]], today: int) -> bool:
+    """Whether the rows that it has gained from day to day show that some were due since its last size."""
+    gains = {after: new - old for (before, old), (after, new) in pairwise(sizes) if after - before == 1}
+    if len(gains) < WEEK or min(gains.values()) < 0:
+        return False
+    usual = Forecast("count", [*map(date.fromordinal, gains)], [*gains.values()])
+    days = range(sizes[-1][0] + 1, today + 1)[:WEEK]
+    return any((found := usual.range_on(date.fromordinal(day))) and found.low >= FEWEST_LOST for day in days)
+
+
 def whole_table(watch: Watch, rows: int) -> Finding:
     """Judge a table with no time column by its size at earlier scans."""
     memory, today = watch.memory, watch.today
@@ -272,6 +334,8 @@ def whole_table(watch: Watch, rows: int) -> Finding:
             break
         if rows < old / factor and low <= rows:
             day, had, usual, low, high = before, old, old, old / factor, old * factor + 1
+    if rows == had and _was_to_grow(past, today):
+        low = had + 1
     found = Range(low, usual, high)
     if found.holds(rows):
         memory.sizes = [*baseline, [today, rows]][-KEPT_SIZES:] if past else memory.sizes

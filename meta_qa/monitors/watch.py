@@ -25,6 +25,7 @@ from meta_qa.operators.times import before, since
 from meta_qa.sql import Part, Sql
 from meta_qa.sql.fields import Field, field_of
 
+MOST_NEW_DAYS = 31  # that one scan judges
 MOST_CANDIDATES = 3  # for the time column, each of which costs a count by day on the first scan
 
 
@@ -84,6 +85,21 @@ class Watch:
         found.begin(self.today)
         return found
 
+    def go_by(self, time: Field | None, count: Count) -> None:
+        """Settle on a time column, or on none."""
+        had, self.time, self.count = self.memory, time, count
+        self.memory = had.by(time and time.name, " and ".join(self.checks[0].scope.about))
+        if self.memory is not had and self.memory.parked and (had.time or had.scope != self.memory.scope):
+            name = self.table.full_name
+            self.news.append(f"{name} is watched by another time column or filter, so its monitor learns afresh.")
+
+    def note_filled_later(self, column: str) -> None:
+        """It is news, as scans cannot tell it from a fault that is older than the monitor and is mended each day."""
+        if column not in self.memory.unsettled:
+            self.memory.unsettled.append(column)
+            name = f"{self.table.full_name}.{column}"
+            self.news.append(f"{name} seems to be filled in after its row is written, which is now taken as usual.")
+
     def pack(self) -> None:
         """Turn its memory back into text. As objects, those of many tables would slow down the garbage collector."""
         self.packed = self.memory.dumps()
@@ -133,6 +149,16 @@ class Watch:
     def full_days(self) -> list[int]:
         """The days before today that have rows, in order."""
         return sorted(day for day in self.count.by_day if day < self.today) if self.count else []
+
+    @cached_property
+    def late_days(self) -> list[int]:
+        """The days of the last month that have gained a tenth or more since a scan on an earlier day saw them."""
+        memory, now = self.memory, self.count.by_day if self.count else {}
+        reported = {day for day, _ in memory.incidents.get("volume", {}).get("days", ())}
+        recent = [*enumerate(memory.counts, memory.first)][-MOST_NEW_DAYS:]
+        grown = {day for day, had in recent if now.get(day, 0) > 1.1 * had} - reported
+        memory.late_days = sorted({*memory.late_days, *grown} & {*now})
+        return memory.late_days
 
     def caution(self, columns: int = 1) -> float:
         """The factor by which the room for noise is widened, so that more tables and columns give no more alarms."""

@@ -63,3 +63,94 @@ def test_small_losses_on_many_nights_add_up(shop, has_time, first_alarm):
     assert found == [night >= first_alarm for night in range(1, 6)]
     accept(["orders"], shop.store)
     assert "volume" not in shop.night(35, "09")
+
+
+@pytest.mark.parametrize(
+    ("change", "aspect"), [("note = NULL", "values"), ("country = replace(country, 'Mordor', 'Gondor')", "labels")]
+)
+def test_a_fault_that_is_mended_each_day_and_comes_each_night_is_no_habit(shop, change, aspect):
+    for number in (30, 31, 32):
+        shop.load(number)
+        shop.run(f"UPDATE qa.orders SET {change} WHERE id // 1000 = {number}")
+        assert aspect in shop.night(number + 1)
+        reload(shop, number)
+
+
+@pytest.mark.parametrize(
+    ("change", "aspect"),
+    [
+        ("UPDATE qa.orders SET note = NULL WHERE id // 1000 = {}", "values"),
+        ("UPDATE qa.orders SET id = id // 2 * 2 WHERE id // 1000 = {}", "values"),
+        ("DELETE FROM qa.orders WHERE id // 1000 = {} AND id % 1000 >= 25", "volume"),
+    ],
+)
+def test_a_bad_day_that_was_accepted_is_not_the_usual_once_it_is_over(shop, change, aspect):
+    found = []
+    for number in range(30, 34):
+        shop.load(number)
+        if number != 32:
+            shop.run(change.format(number))
+        found.append(aspect in shop.night(number + 1))
+        if number == 30:
+            accept(["orders"], shop.store)
+    assert found == [True, False, False, True]
+
+
+@pytest.mark.parametrize("doubled", [28, 30])
+def test_a_recent_day_that_was_loaded_twice_is_reported_until_it_is_mended(shop, doubled):
+    shop.load(doubled)
+    for number in (30, 31):
+        shop.load(number)
+        assert "seem to be 60 that were loaded more than once" in shop.night(number + 1)["volume"]
+    reload(shop, doubled)
+    assert "volume" not in shop.night(32, "09")
+
+
+def test_a_loss_is_not_made_up_for_by_new_days(shop):
+    shop.run("DELETE FROM qa.orders WHERE id % 5 = 0")
+    for number in range(30, 40):
+        shop.load(number)
+        if number in (30, 39):
+            assert "there were 1,800 rows on 30 days" in shop.night(number + 1)["volume"]
+
+
+@pytest.mark.parametrize(
+    ("change", "aspect", "words"),
+    [("note = NULL", "values", "note is NULL in 25% of rows"), ("country = 'Oz'", "labels", "is new in 25% of rows")],
+)
+def test_rows_that_come_late_to_a_day_that_had_passed_are_judged(shop, change, aspect, words):
+    shop.run("INSERT INTO qa.orders SELECT * REPLACE (id + 500 AS id) FROM qa.orders WHERE id BETWEEN 28000 AND 28019")
+    shop.run(f"UPDATE qa.orders SET {change} WHERE id BETWEEN 28500 AND 28519")
+    shop.load(30)
+    for hour in ("03", "09"):
+        found = shop.night(31, hour)[aspect]
+        assert found.startswith("on Thu 2026-10-29") and words in found
+    shop.load(31)
+    assert shop.night(32) == {}
+
+
+def test_a_short_load_is_not_mended_by_an_idle_day(shop):
+    shop.run("CREATE TABLE qa.weekdays AS FROM qa.orders WHERE isodow(created_at) < 6 AND id < 29020")
+    flags = {"tables": "weekdays"}
+    assert [shop.night(number, **flags)["volume"][:14] for number in (30, 31)] == ["20 rows on Fri"] * 2
+    accept(["weekdays"], shop.store)
+    assert "volume" not in shop.night(32, **flags)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "aspects"), [("on=created_at", {"schema", "volume"}), ("where='total > 0'", {"schema"})]
+)
+def test_an_edit_of_the_monitor_forgets_only_what_no_longer_applies(shop, arguments, aspects):
+    shop.load(30)
+    shop.run("ALTER TABLE qa.orders DROP note; DELETE FROM qa.orders WHERE id // 1000 = 9")
+    shop.run(f"COMMENT ON TABLE qa.orders IS $$@warn=[monitor({arguments})]$$")
+    assert shop.night(31).keys() == aspects
+
+
+def test_a_table_that_loses_its_time_column_is_still_due_to_grow_and_its_days_are_not_forgotten(shop):
+    shop.run("ALTER TABLE qa.orders ALTER created_at TYPE TEXT")
+    shop.load(30)
+    assert shop.night(31).keys() == {"schema"}
+    assert shop.night(32)["volume"].startswith("the table has 1,860 rows, and had 1,860 on Sun 2026-11-01")
+    shop.run("ALTER TABLE qa.orders ALTER created_at TYPE TIMESTAMP; DELETE FROM qa.orders WHERE id // 1000 = 9")
+    assert "there were 60 rows on Sat 2026-10-10" in shop.night(32, "09")["volume"]

@@ -54,6 +54,18 @@ def test_small_tables_on_postgres_share_each_round_and_keep_their_own_rows(pg):
     assert (volumes, run.queries) == ([("warn", 80), ("warn", 16), ("pass", 40)], 3)
 
 
+def test_a_column_that_can_no_longer_be_read_is_a_loss(pg, tmp_path):
+    role = f"r_{pg.source.rpartition('/')[2]}"
+    pg.load({"orders": {"columns": COLUMNS, "rows": orders(0)}})
+    pg.run(f"CREATE ROLE {role} LOGIN PASSWORD 'pw'; GRANT USAGE ON SCHEMA qa TO {role}")
+    flags = {"monitor": True, "now": f"{day(1)}T03:00", "store": tmp_path / "history.db"}
+    found = []
+    for columns in ("id, created_at, country, paid, note, total", "id, created_at, country, paid, note"):
+        pg.run(f"REVOKE SELECT ON qa.orders FROM {role}; GRANT SELECT ({columns}) ON qa.orders TO {role}")
+        found.append(broken(meta_qa.scan(pg.source.replace("postgres@", f"{role}:pw@"), **flags)))
+    assert found == [{}, {"schema": "total can no longer be read"}]
+
+
 FIELDS = [field("id", "INTEGER"), field("created_at", "TIMESTAMP"), field("total", "FLOAT")]
 BY_DAY = {"timePartitioning": {"type": "DAY", "field": "created_at"}, "requirePartitionFilter": True}
 
@@ -81,3 +93,15 @@ def test_on_bigquery_a_past_that_costs_too_much_is_learnt_night_by_night_as_the_
         assert 0 < run.bytes_billed <= planned <= 12 * GIB
         statuses += [each.status for each in run.results if each.expression == "monitor(values)"]
     assert statuses == ["empty", "empty", "empty", "pass", "pass"]
+
+
+@pytest.mark.parametrize(("gib", "is_new"), [(1000, False), (220, True)])
+def test_on_bigquery_a_new_label_is_looked_for_only_as_far_back_as_the_budget_allows(bigquery, gib, is_new):
+    rows = records(range(200))
+    for row in rows:
+        row["country"] = "Oz" if row["id"] // 1000 in (3, 199) and row["id"] % 2 else "Narnia" * 10
+    bigquery.add_table("qa.orders", [*FIELDS, field("country", "STRING")], rows, scale=2**20, **BY_DAY)
+    run = meta_qa.scan(f"bigquery://{bigquery.project}/qa", monitor=True, now=f"{day(200)}T03:00", max_bytes=gib * GIB)
+    assert ("country has a label that is new in 50% of rows" in broken(run).get("labels", "")) == is_new
+    assert [each for each in run.results if each.status == "error"] == []
+    assert run.bytes_billed <= gib * GIB

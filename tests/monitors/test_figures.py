@@ -24,7 +24,7 @@ def test_each_column_is_read_under_its_own_name(name, quoted):
 
 def test_columns_of_one_type_get_the_figures_that_their_names_call_for():
     dialect = DuckDBDialect()
-    found = [list(totals(name, dialect)) for name in ("total", "user_id", "year")]
+    found = [list(totals(name, dialect)) for name in ("price_per_day", "user_id", "year")]
     assert found == [["nulls", "zeros", "negative", "size", "spread"], ["nulls", "zeros"], ["nulls"]]
 
 

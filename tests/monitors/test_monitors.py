@@ -193,6 +193,19 @@ def test_an_accepted_outage_ends_when_rows_come_again(shop):
     assert shop.night(36).keys() == {"volume", "arrival"}
 
 
+def test_a_monitor_keeps_no_label_from_the_name_of_a_type(shop):
+    shop.run("ALTER TABLE qa.orders ALTER country TYPE ENUM('Narnia', 'Mordor', 'Gondor')")
+    shop.night(30)
+    assert "Narnia" not in str(sqlite3.connect(shop.store).execute("SELECT * FROM meta_qa_monitors").fetchall())
+    shop.run("ALTER TABLE qa.orders ALTER country TYPE TEXT")
+    assert shop.night(30, "09") == {"schema": "country was ENUM and is now VARCHAR"}
+
+
+def test_a_table_whose_rows_are_all_old_does_not_pass_for_its_arrival(shop):
+    [result] = [each for each in shop.scan(450).results if each.expression == "monitor(arrival)"]
+    assert (result.status, result.message[:37]) == ("empty", "no row has come since Fri 2026-11-20 ")
+
+
 def test_an_added_column_is_news(shop):
     shop.night(30)
     shop.load(30)

@@ -102,6 +102,12 @@ def test_a_large_label_is_missed_though_few_rows_are_left_without_it(shop):
     assert "country lacks a label that usually has 86.7% of rows" in shop.night(30)["labels"]
 
 
+def test_a_large_label_that_has_had_a_low_day_may_be_missing_from_a_few_rows(shop):
+    shop.run("UPDATE qa.orders SET country = if(id % 1000 < if(id // 1000 = 20, 24, 52), 'Narnia', 'Mordor')")
+    shop.run("DELETE FROM qa.orders WHERE id >= 29000 AND country = 'Narnia'")
+    assert "labels" not in shop.night(30)
+
+
 @pytest.mark.parametrize(("nulls", "is_odd"), [(1, False), (3, True)])
 def test_a_few_rows_show_a_flood_in_a_column_that_was_never_null(shop, nulls, is_odd):
     shop.load(30, 6)
@@ -130,3 +136,44 @@ def test_a_table_with_one_row_on_every_day_may_neither_double_a_day_nor_lose_one
     assert night("2026-11-25") == {}
     duck.run(f"INSERT INTO qa.t VALUES ('2026-11-25'); {change}")
     assert words in night("2026-11-26")["volume"]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"), [("NULL", "NULL"), ("0", "zero"), ("-55", "negative"), ("55000", "larger"), ("150", "")]
+)
+def test_the_one_row_of_a_daily_summary_is_judged(duck, value, words):
+    rows = f"if(range = 55, {value}, 50 + range % 9) AS total, (range < 55)::INT AS flag FROM range(56)"
+    duck.run(f"CREATE TABLE qa.t AS SELECT DATE '2026-10-01' + range::INT AS made, {rows}")
+    found = broken(meta_qa.scan(duck.source, monitor=True, now="2026-11-26T03:00")).get("values", "")
+    assert (bool(found), words in found, "flag" in found) == (bool(words), True, False)
+
+
+def test_a_flood_in_a_row_a_day_shows_once_it_has_lasted(shop):
+    shop.run("DELETE FROM qa.orders WHERE id % 1000 > id // 1000 % 3")
+    shop.night(30)
+    found = []
+    for number in range(30, 34):
+        shop.load(number, 1)
+        shop.run("UPDATE qa.orders SET note = NULL WHERE id >= 30000")
+        found.append("values" in shop.night(number + 1))
+    assert found == [False, True, True, True]
+
+
+def test_a_few_rows_may_be_null_at_once_where_some_have_been_before(shop):
+    shop.load(30, 6)
+    shop.run("UPDATE qa.orders SET total = NULL WHERE id >= 30000 OR id BETWEEN 9000 AND 9002")
+    assert "values" not in shop.night(31)
+
+
+@pytest.mark.parametrize(("label", "is_odd"), [("Oz", False), ("Ur", True)])
+def test_the_mean_length_of_known_labels_may_move(shop, label, is_odd):
+    shop.run("UPDATE qa.orders SET country = 'Oz' WHERE id % 1000 < 3")
+    shop.run(f"UPDATE qa.orders SET country = '{label}' WHERE id BETWEEN 29000 AND 29040")
+    assert ("values" in shop.night(30)) == is_odd
+
+
+@pytest.mark.parametrize(("copied", "is_odd"), [("id >= 29000", True), ("id >= 29001", False), ("true", False)])
+def test_a_day_that_was_loaded_twice_shows_by_its_even_counts_however_the_volume_varies(shop, copied, is_odd):
+    shop.run("DELETE FROM qa.orders WHERE id % 1000 >= [13, 59, 21, 45, 29][id // 1000 % 5 + 1]")
+    shop.run(f"INSERT INTO qa.orders FROM qa.orders WHERE {copied}")
+    assert shop.night(30).get("volume", "").endswith("seem to be 29 that were loaded more than once") == is_odd
