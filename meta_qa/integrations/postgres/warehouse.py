@@ -46,7 +46,11 @@ LOCK_NOT_AVAILABLE = "55P03"
 SNAPSHOT = "SELECT CASE WHEN NOT pg_is_in_recovery() THEN txid_current_snapshot()::text END"
 # A large query runs in three processes, so more than two at once only crowd a small server. A server does not say how
 # many cores it has, but hosted ones have 1 or 2 GB of shared buffers for each.
-CORES = "SELECT pg_size_bytes(current_setting('shared_buffers')) >> 31"
+CORES = "pg_size_bytes(current_setting('shared_buffers')) >> 31"
+MAY_SPILL = "current_setting('temp_file_limit') = '-1'"
+# A hash join is up to twice as fast in batches that fit a processor's cache. They go through temporary files, so this
+# is only for tables whose keys are few enough to stay in the page cache.
+SMALL_BATCHES, FEWEST_ROWS, MOST_SPILLED_ROWS = "SET LOCAL work_mem = '512kB';", 150_000, 20_000_000
 WATCH_CLIENT = "SET LOCAL client_connection_check_interval = 1000;"  # so that no query outlives a killed client
 
 
@@ -56,6 +60,7 @@ class Postgres(PooledWarehouse[Connection]):
     def __init__(self, source: Source, access: Access) -> None:
         self.dialect = PostgresDialect()
         self._settings = SETTINGS
+        self._may_spill = False
         self._thread = local()  # whether this thread's query gives up on a lock
         self._filtered_functions: dict[str, str] = {}
         self._filtered_names: frozenset[str] | None = None  # None until the catalog is read
@@ -71,7 +76,7 @@ class Postgres(PooledWarehouse[Connection]):
             self.dialect = OtherEncoding(encoding)
         self.dialect.hashes_records = info.server_version >= 140000
         with suppress(psycopg.Error):  # before Postgres 14, and on Windows, there is no such setting
-            [(cores,)] = connection.execute(f"{CORES}; {WATCH_CLIENT}").fetchall()
+            [(cores, self._may_spill)] = connection.execute(f"SELECT {CORES}, {MAY_SPILL}; {WATCH_CLIENT}").fetchall()
             self.jobs = min(max(cores, 2), self.jobs)
             self._settings += WATCH_CLIENT
 
@@ -129,6 +134,10 @@ class Postgres(PooledWarehouse[Connection]):
             return self.fetch(query)
         finally:
             self._thread.is_impatient = False
+
+    def fetch_measures(self, query: str, tables: Sequence[Table]) -> Answer:
+        is_batched = self._may_spill and len(tables) == 2 and "NOT EXISTS(" in query and _suit_small_batches(*tables)
+        return self.fetch_unless_locked(SMALL_BATCHES + query if is_batched else query)
 
     def type_definitions(self, tables: Sequence[Table]) -> list[str]:
         query = Path(__file__).with_name("definitions.sql").read_text(encoding="utf-8")
@@ -193,6 +202,12 @@ class Postgres(PooledWarehouse[Connection]):
             return connection_lost(message)
         name = "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in type(error).__name__)
         return sqlstate_error(error.sqlstate or "22000", message, name.strip())
+
+
+def _suit_small_batches(child: Table, parent: Table) -> bool:
+    """A view or a policy may hold a subquery that needs all the memory which the server allows."""
+    sizes = [each.rows or 0 if each.type == "table" and not each.hidden else 0 for each in (child, parent)]
+    return all(FEWEST_ROWS <= rows <= MOST_SPILLED_ROWS for rows in sizes)
 
 
 def _catalog(answers: Sequence[Answer], filtered: dict[int, str]) -> Catalog:
