@@ -366,6 +366,10 @@ class Dialect:
     def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
         return sql.minus(self.count_if(None, scope), sql.count(sql.only_if(scope, value)))
 
+    def before_grouping(self, rows: exp.Select) -> exp.Select:
+        """A select whose computed values fall into few groups, with any change that makes a GROUP BY over it faster."""
+        return rows
+
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         """A 64-bit hash that is equal wherever the fields' `key`s are, if the engine counts those faster than keys."""
         return None

@@ -72,7 +72,7 @@ class RowsBy(Measure):
 
     def select(self, need: Need, dialect: Dialect) -> exp.Select:
         rows = need.rows([sql.named(self.number, "qa_number")], dialect)
-        select = sql.select_from([sql.own_column("qa_number"), sql.count()], rows)
+        select = sql.select_from([sql.own_column("qa_number"), sql.count()], dialect.before_grouping(rows))
         select.set("group", exp.Group(expressions=[sql.own_column("qa_number")]))
         return select
 
@@ -101,7 +101,7 @@ class Breakdown(Measure):
         values, numbers, keys = _breakdown(self, dialect)
         rows = need.rows(values, dialect)
         rows.append("joins", exp.Join(this=sql.tree(numbers), kind="CROSS"))
-        select = sql.select_from([*keys, sql.count()], rows)
+        select = sql.select_from([*keys, sql.count()], dialect.before_grouping(rows))
         select.set("group", exp.Group(expressions=[*map(sql.tree, keys)]))
         return select
 

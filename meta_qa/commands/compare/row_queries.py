@@ -138,7 +138,8 @@ class RowQueries:
         named: dict[str, Part] = {KEY: self.key_hash, **inner}
         rows = self.side.select(sql.named(value, name) for name, value in named.items())
         every = sql.select_from(map(Sql, named), rows, "qa_e")
-        return sql.select_from(outer, self.canonical.before_grouping(sql.filtered(every, [*conditions, in_shard])))
+        chosen = sql.filtered(every, [*conditions, in_shard])
+        return sql.select_from(outer, self.canonical.dialect.before_grouping(chosen))
 
 
 def has_integer_key(side: Side, keys: Sequence[Value]) -> bool:

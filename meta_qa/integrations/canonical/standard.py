@@ -287,10 +287,6 @@ class Canonical:
         """A digest as a number from 0 to 2^63."""
         return sql.cast(self.concatenated([sql.text("0x"), digest]), self.dialect.integer_type)
 
-    def before_grouping(self, hashes: exp.Select) -> exp.Select:
-        """The select of each row's hashes, with any change that makes a GROUP BY over it faster."""
-        return hashes
-
     def packed(self, text: Part) -> Tree:
         """A group's texts joined by spaces, which is fetched many times faster than a row for each."""
         return self.call("STRING_AGG", text, sql.text(" "))

@@ -67,12 +67,6 @@ class PostgresCanonical(Canonical):
     def as_integer(self, digest: Sql) -> Tree:
         return sql.cast(sql.cast(self.concatenated([sql.text("x"), digest]), f"BIT({4 * HEX_DIGITS})"), "BIGINT")
 
-    def before_grouping(self, hashes: exp.Select) -> exp.Select:
-        """Without this fence the planner expects a group for each key, and sorts whole rows on disk."""
-        zero = sql.cast(sql.text("0"), "BIGINT")  # a plain 0 would also keep the scan from running in parallel
-        hashes.set("offset", exp.Offset(expression=zero))
-        return hashes
-
     def microseconds(self, field: Field) -> Tree:
         return operation(exp.Mul, sql.cast(extracted("EPOCH", self.moment(field)), "NUMERIC"), 1_000_000)
 

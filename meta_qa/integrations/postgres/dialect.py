@@ -93,6 +93,12 @@ class PostgresDialect(Dialect):
     def count_nulls(self, value: Tree, scope: Sql | None) -> Tree:
         return self.count_if(sql.is_null(value), scope)
 
+    def before_grouping(self, rows: exp.Select) -> exp.Select:
+        """Without this fence the planner expects a group for each value of the columns, and sorts all the rows."""
+        zero = sql.cast(sql.text("0"), "BIGINT")  # a plain 0 would also keep the scan from running in parallel
+        rows.set("offset", exp.Offset(expression=zero))
+        return rows
+
     def key_hash(self, fields: Sequence[Field]) -> Tree | None:
         if not self.hashes_records or any(f.is_array or f.kind not in TEXTS | TIMES | {Kind.INTEGER} for f in fields):
             return None
