@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,6 +18,7 @@ from meta_qa.grouping import group_by
 T = TypeVar("T")
 Argument: TypeAlias = "str | int | Decimal | bool | tuple[Argument, ...] | None"
 Severity: TypeAlias = Literal["assert", "warn"]
+_LABELS = r"(?is)\b(enum\d*|set)\('.*'[^')]*\)"
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,11 @@ class Column(NamedTuple):
     @property
     def name(self) -> str:
         return ".".join(self.path)
+
+    @property
+    def stored_type(self) -> str:
+        """The type without the labels that an enum lists, which are the values of rows and so stay out of history."""
+        return re.sub(_LABELS, r"\1", self.type) if "'" in self.type else self.type
 
     @property
     def data_type(self) -> DataType:

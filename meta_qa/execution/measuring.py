@@ -122,7 +122,11 @@ def measure(
                 results, sent = with_origins(results, new, survey, warehouse, pool)
                 queries += sent
     except KeyboardInterrupt:
-        return Measured(in_order(judged(), survey.unbound), runner.queries, True)
+        results = [
+            judge.result(check, [UNFINISHED]) if check.name == "monitor" else result
+            for check, result in zip(checks, judged(), strict=True)
+        ]
+        return Measured(in_order(results, survey.unbound), runner.queries, True)
     seen = rows_seen(checks, results, arrivals, plan.known)
     groups = {
         c.id: plan.known[own[0]] for c, own in zip(checks, needs, strict=True) if c.rule and c.rule.remembers_groups

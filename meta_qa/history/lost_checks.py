@@ -114,7 +114,7 @@ class LostChecks:
         table, name = described.table, described.table.full_name
         before, after = self._before.get(name) or self._shard_states(table), {}
         owner = one_line(", ".join(dict.fromkeys(check.owner for check in described.checks if check.owner))) or None
-        column_types = to_json({column.name: column.type for column in table.columns})
+        column_types = to_json({column.name: column.stored_type for column in table.columns})
         in_catalog, in_files = checks_by_origin(described, schema_description, self.files is not None)
         for origin in dict.fromkeys([CATALOG, self.files or CATALOG, *before]):
             old, today = before.get(origin), in_catalog if origin == CATALOG else in_files

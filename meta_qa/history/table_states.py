@@ -114,7 +114,7 @@ def renamed_columns(old: TableState, today: ChecksByColumn, table: Table) -> dic
     def is_alike(before: str, after: str) -> bool:
         prose = read(had[before].text).prose
         is_in_place = len(types) == len(columns) and (before, after) in zip(types, columns, strict=True)
-        has_type = types.get(before, columns[after].type) == columns[after].type
+        has_type = types.get(before) in (None, columns[after].stored_type)
         has_operators = operators(had, before) <= operators(today, after)
         return has_type and has_operators and prose == read(today[after].text).prose and bool(prose or is_in_place)
 

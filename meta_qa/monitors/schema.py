@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.watch import Finding, Watch
 from meta_qa.text.wording import counted
 
 MOST_NAMED = 5
-_LABELS = re.compile(r"\b(enum\d*|set)\('.*'[^')]*\)", re.IGNORECASE | re.DOTALL)  # which the name of a type may list
 
 
 def accept(memory: Memory) -> None:
@@ -21,7 +18,7 @@ def finding(watch: Watch) -> Finding:
     """A lost column is reported until it is back or accepted. An added one is news."""
     memory, rule = watch.memory, watch.rule
     # A file's column with no value has no type yet.
-    has = {each.name: "" if each.untyped else _LABELS.sub(r"\1", each.type) for each in watch.table.columns}
+    has = {each.name: "" if each.untyped else each.stored_type for each in watch.table.columns}
     denied = {each.name for each in watch.table.columns if each.denied}
     has = {name: kind for name, kind in has.items() if name not in denied}
     had, memory.columns = memory.columns, has

@@ -8,6 +8,7 @@ import pytest
 import meta_qa
 from meta_qa.commands.history import accept
 from meta_qa.reports import wording
+from meta_qa.results import Interrupted
 from tests.monitors.shop import COUNTRIES, Shop, broken, day
 
 LAST_DAY = "created_at >= '2026-10-30'"
@@ -195,10 +196,22 @@ def test_an_accepted_outage_ends_when_rows_come_again(shop):
 
 def test_a_monitor_keeps_no_label_from_the_name_of_a_type(shop):
     shop.run("ALTER TABLE qa.orders ALTER country TYPE ENUM('Narnia', 'Mordor', 'Gondor')")
+    shop.run("COMMENT ON COLUMN qa.orders.id IS '@assert=not_null'")
     shop.night(30)
-    assert "Narnia" not in str(sqlite3.connect(shop.store).execute("SELECT * FROM meta_qa_monitors").fetchall())
+    assert "Narnia" not in "".join(sqlite3.connect(shop.store).iterdump())
     shop.run("ALTER TABLE qa.orders ALTER country TYPE TEXT")
     assert shop.night(30, "09") == {"schema": "country was ENUM and is now VARCHAR"}
+
+
+def test_the_monitors_of_an_interrupted_scan_are_errors(shop):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    shop.run("COMMENT ON COLUMN qa.orders.id IS '@assert=not_null'")
+    with pytest.raises(Interrupted) as stop:
+        shop.scan(30, progress=interrupt)
+    found = {(each.status, each.message) for each in stop.value.run.results if each.expression != "not_null"}
+    assert found == {("error", "the scan was interrupted before this check had run.")}
 
 
 def test_a_table_whose_rows_are_all_old_does_not_pass_for_its_arrival(shop):
