@@ -142,9 +142,16 @@ def day_of(label: date | str) -> int:
     return date.fromisoformat(str(label)[:10]).toordinal()
 
 
-@lru_cache(maxsize=1024)
+def _day_and_hour(time: Field, dialect: Dialect) -> list[Sql]:
+    return [dialect.write(part(time, dialect.value(time))) for part in (dialect.day, dialect.hour)]
+
+
 def day_sql(time: Field, dialect: Dialect) -> Sql:
-    return dialect.write(dialect.day(time, dialect.value(time)))
+    return written(_day_and_hour, time, dialect, dialect)[0]
+
+
+def hour_sql(time: Field, dialect: Dialect) -> Sql:
+    return written(_day_and_hour, time, dialect, dialect)[1]
 
 
 def summary(watch: Watch, items: Sequence[Sql], first: int, last: int) -> Need:
@@ -198,23 +205,17 @@ def count_of(rows: Rows, start: int, *, is_whole: bool = True) -> Count:
 # Rows by label
 
 
-@lru_cache(maxsize=4096)
-def _label(field: Field, dialect: Dialect) -> tuple[bool, Sql]:
+def _label(field: Field, dialect: Dialect) -> list[Sql]:
     if field.kind is Kind.BOOLEAN:
         digit = sql.choice((dialect.value(field), sql.integer(1)), otherwise=sql.integer(0))
-        return False, dialect.write(sql.only_if(sql.is_set(field.sql), digit))
-    return field.kind in TEXTS, dialect.write(dialect.text(field) if field.kind in TEXTS else dialect.value(field))
-
-
-@lru_cache(maxsize=1024)
-def hour_sql(time: Field, dialect: Dialect) -> Sql:
-    return dialect.write(dialect.hour(time, dialect.value(time)))
+        return [dialect.write(sql.only_if(sql.is_set(field.sql), digit))]
+    return [dialect.write(dialect.text(field) if field.kind in TEXTS else dialect.value(field))]
 
 
 def breakdown(watch: Watch, fields: Sequence[Field], with_hours: bool, first: int, last: int) -> Need:
     """The rows of these days by each column's labels, and then by the hour of their time."""
     dialect, time = watch.it.dialect, watch.time
-    columns = [_label(field, dialect) for field in fields]
+    columns = [(field.kind in TEXTS, written(_label, field, dialect, dialect)[0]) for field in fields]
     columns += [(False, hour_sql(time, dialect))] if time and with_hours else []
     day = day_sql(time, dialect) if time else dialect.write(sql.cast(exp.Null(), dialect.integer_type))
     return need_of(watch, Breakdown(day, tuple(columns)), watch.between(first, last))
