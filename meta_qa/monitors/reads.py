@@ -142,16 +142,20 @@ def day_of(label: date | str) -> int:
     return date.fromisoformat(str(label)[:10]).toordinal()
 
 
-def _day_and_hour(time: Field, dialect: Dialect) -> list[Sql]:
-    return [dialect.write(part(time, dialect.value(time))) for part in (dialect.day, dialect.hour)]
+def _day(time: Field, dialect: Dialect) -> list[Sql]:
+    return [dialect.write(dialect.day(time, dialect.value(time)))]
+
+
+def _hour(time: Field, dialect: Dialect) -> list[Sql]:
+    return [dialect.write(dialect.hour(time, dialect.value(time)))]
 
 
 def day_sql(time: Field, dialect: Dialect) -> Sql:
-    return written(_day_and_hour, time, dialect, dialect)[0]
+    return written(_day, time, dialect, dialect)[0]
 
 
 def hour_sql(time: Field, dialect: Dialect) -> Sql:
-    return written(_day_and_hour, time, dialect, dialect)[1]
+    return written(_hour, time, dialect, dialect)[0]
 
 
 def summary(watch: Watch, items: Sequence[Sql], first: int, last: int) -> Need:
