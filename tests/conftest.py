@@ -1,6 +1,7 @@
 """What holds for every test: a far time zone, no outside settings, a scratch folder, and no quiet skips in CI."""
 
 import os
+import signal
 import time
 
 import pytest
@@ -20,6 +21,7 @@ for name in list(os.environ):
 os.environ.update(TZ="America/Los_Angeles", NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
 os.environ.update(SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true")
 time.tzset()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C, and so would its children
 
 set_hypothesis_home_dir(TESTS.parent / ".hypothesis")
 settings.register_profile(

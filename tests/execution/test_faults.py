@@ -186,8 +186,7 @@ def test_a_signal_leaves_no_query_running_and_what_finished_is_reported(pg, stop
     pg.load({"quick": CHECKED})
     pg.run(SLOW)
     command = [sys.executable, "-m", "meta_qa", "scan", pg.source, "--format", "json"]
-    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **listening) as scan:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as scan:
         until(lambda: pg.run(SLEEPING) and pg.run(FINISHED))
         time.sleep(0.2)
         scan.send_signal(stop)

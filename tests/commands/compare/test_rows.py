@@ -530,8 +530,7 @@ def test_ctrl_c_cancels_the_queries_of_both_sides(pg):
     pg.run("CREATE VIEW qa.t AS SELECT 1 AS id FROM pg_sleep(60)")
     running = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
     command = [sys.executable, "-m", "meta_qa", "compare", "rows", pg.source, pg.source, "--primary-keys", "id"]
-    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}  # a background job ignores SIGINT
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **listening) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         while pg.run(running) != [(2,)] and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)

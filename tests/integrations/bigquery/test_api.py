@@ -286,11 +286,7 @@ def test_jobs_run_side_by_side_and_ctrl_c_cancels_them(bigquery, source):
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            library.scan(source)
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with pytest.raises(KeyboardInterrupt):
+        library.scan(source)
     assert [job.running for job in started(bigquery)] == [False, False]
