@@ -24,10 +24,11 @@ _UUID = "[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 _PART = re.compile(
     rf"(part[-.](\w-)?\d|data_\d{{1,3}}[._]|(0\d+|\d{{4}}_part)_\d|0{{4}}\d|\d{{8}}_\d{{6}}_\d{{5}}_|(\d+-)*{_UUID}).*"
 )
+_ICEBERG_METADATA = re.compile(rf"(v\d+|(\d+-)?{_UUID})(\.gz)?\.metadata\.json(\.gz)?")
 # Formats whose own metadata says which files and rows count, each with the names that give it away.
 _FORMATS_WITH_LOGS = {
     "a Delta table": DELTA_LOG,
-    "an Iceberg table": rf".*\.metadata\.json(\.gz)?|\d{{5}}-\d+-{_UUID}.*\.parquet",
+    "an Iceberg table": rf"{_ICEBERG_METADATA.pattern}|\d{{5}}-\d+-{_UUID}.*\.parquet",
     "a Hudi table": r"\.hoodie.*",
     "a DuckLake table": rf"ducklake-{_UUID}.*",
     "the output of a Spark stream": "_spark_metadata",
@@ -49,7 +50,7 @@ class Layout(NamedTuple):
 
     tables: list[Location]
     is_one_table: bool = True  # whether the source is itself that table
-    others: Mapping[str, Entry] = {}  # what else lies in a lake, by the name under which it is excluded
+    others: Mapping[str, Entry] = {}  # what else lies in its folder, by the name under which it is excluded
 
 
 def locate(storage: Storage, path: str, parts: bool | None) -> Layout:
@@ -76,10 +77,8 @@ def locate(storage: Storage, path: str, parts: bool | None) -> Layout:
     folders = (entry for entry in entries if entry.is_folder and not is_hidden(entry.name) and "=" not in entry.name)
     free = (entry for entry in folders if _table_name(entry.path).lower() not in taken)
     found = [table for entry in free if (table := _subfolder(storage, entry))]
-    # Beside data files on disk, with no Delta table, a subfolder that is not read is as a rule someone else's.
-    is_lake = not files or "://" in path or any(table.format == "delta" for table in found)
-    if tables := files + [table for table in found if is_lake or table.format != "unknown"]:
-        return Layout(list(_one_of_each_name(tables)), False, _others(entries, tables) if is_lake else {})
+    if tables := files + found:
+        return Layout(list(_one_of_each_name(tables)), False, _others(entries, tables))
     hint = ' Save each sheet of its spreadsheets as "CSV UTF-8".' * any(is_workbook(each.name) for each in entries)
     if not hint and any(entry.is_folder and not is_hidden(entry.name) for entry in entries):
         hint = " No folder directly in it is a Delta table or a table of Parquet parts."
@@ -87,18 +86,23 @@ def locate(storage: Storage, path: str, parts: bool | None) -> Layout:
 
 
 def why_unread(storage: Storage, other: Entry) -> str:
-    """Why one of a lake's `others` may be a table or hold one. It is empty if there is no sign of any."""
+    """Why one of a folder's `others` may be a table or hold one. It is empty if there is no sign of any."""
     above = os.path.dirname(other.path)
     try:
         for entry in storage.walk(other.path) if other.is_folder else [other]:
             names = entry.path[len(above) + 1 :].split("/")
             shown = list(takewhile(lambda name: not is_hidden(name), names))
-            if shown == names and _is_broken_link(entry):
-                return f"{'/'.join(names)} is a link to something that is gone."
             if names[len(shown) :][:1] == [DELTA_LOG]:
                 return f"the Delta table {'/'.join(shown)} is not read. Scan it as a source of its own."
-            if shown == names and len(names) > 1 and _is_parquet(entry.name):
-                return f"the Parquet files in {'/'.join(names[:-1])} are not read. Scan them as a source of their own."
+            if shown != names:
+                continue
+            *folders, name = names
+            if (not folders or _is_inner(name)) and _is_broken_link(entry):
+                return f"{'/'.join(names)} is a link to something that is gone."
+            if folders[-1:] == ["metadata"] and _ICEBERG_METADATA.fullmatch(name):
+                return f"the Iceberg table {'/'.join(folders[:-1])} is not read. Scan it through Trino or Spark."
+            if folders and _is_parquet(name):
+                return f"the Parquet files in {'/'.join(folders)} are not read. Scan them as a source of their own."
     except MetaQaError as error:
         return str(error)
     return ""

@@ -14,6 +14,9 @@ from meta_qa.errors import MetaQaError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+# What the system and installers keep. Packages hold thousands of files, and Parquet for their own tests.
+NOT_THE_USERS = ("lost+found", "site-packages", "dist-packages", "node_modules")
+
 
 class Entry(NamedTuple):
     """A file or a folder."""
@@ -30,7 +33,7 @@ class Entry(NamedTuple):
 def is_hidden(name: str) -> bool:
     """Whether readers of a lake pass over this name, as they do `_SUCCESS`, `_temporary` and `.part-0.crc`."""
     is_private = name.startswith(".") or (name.startswith("_") and "=" not in name)
-    return is_private or name == "lost+found" or name.endswith(("._COPYING_", "_$folder$", ".crc"))
+    return is_private or name in NOT_THE_USERS or name.endswith(("._COPYING_", "_$folder$", ".crc"))
 
 
 class Storage:

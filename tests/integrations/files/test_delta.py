@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import shutil
 import sys
 import zlib
@@ -356,23 +357,46 @@ def test_a_table_that_has_lost_its_log_is_not_taken_for_plain_parts(partition_by
         (lambda: part("lake/silver/t/part-0.parquet"), "silver", "the Parquet files in silver/t are not read"),
         (lambda: (part("lake/t/part-0.parquet"), saved("lake/t/list.csv", "a")), "t", "files in t are not read"),
         (lambda: saved("lake/t/metadata/v1.metadata.json", "{}"), "t", "it is an Iceberg table"),
+        (lambda: saved("lake/eu/t/metadata/v1.metadata.json", "{}"), "eu", "the Iceberg table eu/t is not read"),
+        (lambda: saved("lake/t/a.md", "").with_name("k=1").symlink_to("gone"), "t", "t/k=1 is a link to something"),
     ],
 )
-def test_a_table_that_a_lake_holds_and_does_not_read_is_an_error_until_excluded(make, name, cause):
-    checked_table("lake/good")
+@pytest.mark.parametrize("has_delta_table", [True, False])
+def test_a_table_that_a_folder_holds_and_does_not_read_is_an_error_until_excluded(make, name, cause, has_delta_table):
+    checked_table("lake/good") if has_delta_table else saved("lake/good.csv", "id\n1\n")
     for path in ("rates.csv", "README.md", "raw/a.csv", "raw/_temporary/part-0.parquet", ".trash/t/_delta_log/0.json"):
         saved(f"lake/{path}", "a\n1\n")
     make()
-    code, found = errors("lake")
+    checks = "--annotations", saved("checks.yaml", "tables: {good: {description: '@assert=[row_count(min=1)]'}}")
+    code, found = errors("lake", *checks)
     assert (code, list(found)) == (3, [f"main.{name}"]) and cause in found[f"main.{name}"]
-    assert errors("lake", "--exclude", f"main.{name}") == errors("lake", "--table", "good") == (0, {})
+    assert errors("lake", *checks, "--exclude", f"main.{name}") == errors("lake", *checks, "--table", "good") == (0, {})
 
 
-def test_a_folder_of_files_with_no_delta_table_in_it_leaves_its_other_subfolders_out():
-    saved("exports/a.csv", "id\n1\n"), checked_table("exports/old/t"), part("exports/backup/2026x/a.parquet")
-    Path("exports/latest").symlink_to("gone")
-    code, results = scan("exports", {"*": {"columns": {"id": "@assert=[not_null]"}}})
+def test_a_projects_packages_and_other_files_are_no_tables_and_its_packages_are_not_searched(monkeypatch):
+    for path in ("a.csv", "a.metadata.json", "archive/2026/a.csv", "src/model.metadata.json"):
+        saved(f"project/{path}", "id\n1\n")
+    for folder in (".venv/data", "env/lib/site-packages/pyarrow", "node_modules/arrow", "old/2026x"):
+        part(f"project/{folder}/a.parquet")
+    Path("project/env/python").symlink_to("gone")
+    listed, scandir = set(), os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: (listed.add(os.path.basename(str(path))), scandir(path))[1])
+    code, results = scan("project", {"a": {"columns": {"id": "@assert=[not_null]"}}}, "--exclude", "old")
     assert (code, [each["table"] for each in results]) == (0, ["main.a"])
+    assert listed & {"lib", ".venv", "site-packages", "node_modules", "2026x"} == {"lib"}
+
+
+def test_a_subfolder_that_cannot_be_listed_is_an_error(monkeypatch):
+    saved("exports/a.csv", "id\n1\n"), saved("exports/private/b.csv", "id\n1\n")
+
+    def scandir(path, real=os.scandir):  # permissions do not stop root
+        if str(path).endswith("private"):
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    code, found = errors("exports")
+    assert (code, list(found)) == (3, ["main.private"]) and "private: Permission denied" in found["main.private"]
 
 
 def test_an_annotations_file_adds_to_the_comments_and_none_is_written_back():
