@@ -59,6 +59,10 @@ HELD_OUT: dict[str, Loader] = {  # no rule was written for these. Move one up if
     "DAViCal": applications.load_davical,
     "Glewlwyd": applications.load_glewlwyd,
     "Oscar": applications.load_oscar,
+    "BuildingStandards": declared.load_building_standards,
+    "ChemFuncT": declared.load_chemical_uses,
+    "Cities": declared.load_cities,
+    "OurAirports": declared.load_airports,
 }
 
 
