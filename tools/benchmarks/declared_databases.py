@@ -9,6 +9,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -65,8 +66,9 @@ def load_brewtarget(path: Path) -> set[str]:
 
 def load_building_standards(path: Path) -> set[str]:
     """The requirements of building energy codes in the United States."""
-    python = python_with("reference-data", [], "3.13", REFERENCE_DATA)
-    build = [str(python), "-m", "building_energy_standards_data.setup_database"]
+    package = shipped("building_energy_standards_data", "reference-data", REFERENCE_DATA)
+    path.with_name(package.name).symlink_to(package)  # it looks for its rows under the working folder
+    build = [sys.executable, "-B", "-m", f"{package.name}.setup_database"]
     subprocess.run(build, cwd=path.parent, check=True, capture_output=True)
     return copy_sqlite(path.with_name("openstudio_standards.db"), path)
 
