@@ -84,6 +84,14 @@ class Figure(NamedTuple):
         return f"{self.column} is about {factor:,g} times {'larger' if value > usual else 'smaller'} than usual"
 
 
+class Odd(NamedTuple):
+    day: int
+    column: str
+    kind: str
+    words: str
+    values: dict[str, Part]  # for a query that shows it
+
+
 def is_calendar(name: str, *others: str) -> bool:
     """Whether a column follows the calendar, going by its name. A `price_per_day` does not."""
     words = words_in(name)

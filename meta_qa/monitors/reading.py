@@ -109,7 +109,7 @@ class Reading:
             self.values, self.labels = values.Values(watch, most_days), labels.LabelWatch(watch, most_days)
             needs: dict[Any, Need] = self.values.needs() if watch.aspects & {"values", "labels"} else {}
             # Until it is known which columns hold labels, their read waits. It costs about as much as finding that out.
-            waiting = [needs["repeats"]] if "repeats" in needs and self.values.is_sorting else []
+            waiting = [needs["repeats"]] if "repeats" in needs and self.values.distinct.is_sorting else []
             needs |= {} if waiting else self.breakdown()
             if self.fits([*self.recounts.values()], [*needs.values()], waiting):
                 break
@@ -117,14 +117,14 @@ class Reading:
 
     def rest(self) -> dict[Any, Need]:
         """The reads that had to wait for the figures."""
-        return self.values.later_needs(self.found) | self.breakdown() if self.watch.count else {}
+        return self.values.distinct.later_needs(self.found) | self.breakdown() if self.watch.count else {}
 
     def breakdown(self) -> dict[Any, Need]:
         watch = self.watch
         if watch.count is None or "breakdown" in self.found:
             return {}
         if not isinstance(self.found.get("repeats"), Failure):
-            self.values.sort_columns(self.found)
+            self.values.distinct.sort_columns(self.found)
         self.label_fields, has_hours = self.labels.fields, arrival.has_hours(watch)
         if not (self.label_fields or has_hours):
             return {}
@@ -175,7 +175,9 @@ class Reading:
                 failure = next((each for name, each in failures.items() if name != "breakdown"), None)
                 yield "values", failure or self.values.finding(found, self.by_label)
             if "labels" in watch.aspects:
-                failure = failures.get("breakdown") or (failures.get("repeats") if self.values.is_sorting else None)
+                failure = failures.get("breakdown") or (
+                    failures.get("repeats") if self.values.distinct.is_sorting else None
+                )
                 yield "labels", failure or self.labels.finding(self.by_label, samples)
         if "schema" in watch.aspects:
             yield "schema", schema.finding(watch)

@@ -17,6 +17,7 @@ from meta_qa.execution.verdicts import error_result, verdict_result
 from meta_qa.grouping import group_by
 from meta_qa.measures import Need
 from meta_qa.monitors import arrival, labels, schema, values, volume
+from meta_qa.monitors.distinct import MOST_LABELS
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.reading import Reading, readings
 from meta_qa.monitors.watch import Count, Finding, Watch
@@ -162,6 +163,6 @@ def planned_queries(all_watches: Sequence[Watch], warehouse: Warehouse, reuse: R
         second = each.figures()
         rounds[1] += second.values()
         if "breakdown" not in second:
-            watch.memory.labels = [name for name, field in watch.fields.items() if field.kind in values.MOST_LABELS]
+            watch.memory.labels = [name for name, field in watch.fields.items() if field.kind in MOST_LABELS]
             rounds[2] += each.breakdown().values()
     return [queries(needs, warehouse.dialect) for needs in rounds]
