@@ -228,7 +228,7 @@ def replay(scripts: Iterable[str], path: Path) -> set[str]:
 def _script_keys(script: str) -> set[str]:
     """The foreign keys of one column that a script's CREATE TABLE and ALTER TABLE statements declare."""
     tables = re.findall(r"(?:CREATE|ALTER) TABLE (?:ONLY )?(\w+)([^;]*)", script, re.IGNORECASE)
-    declaration = re.compile(r"FOREIGN KEY\s*\(\s*(\w+)\s*\)\s*REFERENCES (\w+)\s*\(\s*(\w+)\s*\)", re.IGNORECASE)
+    declaration = re.compile(r"FOREIGN KEY\s*\(\s*(\w+)\s*\)\s*REFERENCES\s+(\w+)\s*\(\s*(\w+)\s*\)", re.IGNORECASE)
     return _as_text((table, *key) for table, body in tables for key in declaration.findall(body))
 
 
