@@ -167,7 +167,7 @@ def _follow_up(
         profiler.confirm({p: weigher.to_count(p, own) for p, own in lists.items()})
     links = {profile: list(own.declared) for profile, own in ideas.items()}
     for child, own_lists in lists.items():
-        for parent, idea in filter(None, (weigher.chosen(child, *each) for each in own_lists.items())):
+        for parent, idea in weigher.chosen(child, own_lists):
             links[child].append(idea)
             if tried.get(parent.table) in links and child.holds(idea.trial):
                 why = f"{child.table.name}.{idea.column} points to it"

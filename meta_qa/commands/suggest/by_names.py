@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from meta_qa.commands.suggest.keys import FOREIGN, KEY_KINDS, Key, Parent
+from meta_qa.commands.suggest.keys import FOREIGN, HANDLES, KEY_KINDS, Key, Parent
 from meta_qa.commands.suggest.names import (
     KEY_ENDINGS,
     LAYERS,
@@ -27,7 +27,7 @@ from meta_qa.metadata import TEXTS, Column, Kind, Table
 
 STAFF, USERS = ("employee", "emp", "staff"), ("user",)
 ROLES = {
-    **dict.fromkeys(vocabulary("manager mgr supervisor boss reportto rep representative salesperson"), STAFF),
+    **dict.fromkeys(vocabulary("manager mgr supervisor boss reportto rep representative salesperson leader"), STAFF),
     **dict.fromkeys(vocabulary("author creator owner assignee reviewer sender recipient createdby updatedby"), USERS),
     "buyer": ("customer", "user"),
     "by": USERS + STAFF,
@@ -36,6 +36,7 @@ ROLES = {
 UPWARDS = vocabulary("parent reportto")  # they point at another row of their own table
 TREES = vocabulary("child link tree hierarchy closure relation relationship edge")
 GENERIC = vocabulary("name title type status state description label value text")
+TEXT_POINTS = 6.5  # for a text that nothing marks as a key. They are too few without the values
 MOST_SHARING = 100  # keys with one alias in a schema, past which it picks none of them
 
 
@@ -45,9 +46,16 @@ class Aliases:
     def __init__(self, keys: Mapping[Table, Sequence[Key]]) -> None:
         self.parents: dict[str, dict[str, dict[Parent, float]]] = defaultdict(lambda: defaultdict(dict))
         self.full_words: dict[str, dict[str, str]] = defaultdict(dict)  # by initial: each word to shorten, to its alias
+        self.texts: dict[tuple[str, str], list[Parent]] = defaultdict(
+            list
+        )  # by schema and alias, as product_label or sku
         short_names = unprefixed(keys)
         for table, own in keys.items():
-            for key in own:
+            for key in (key for key in own if key.is_unmarked):
+                name = "".join(key.words)
+                spelt = name if name in HANDLES else "".join(entity(table)) + name
+                self.texts[table.schema, spelt].append(Parent(table, key))
+            for key in (key for key in own if not key.is_unmarked):
                 for alias, points in _aliases(table, key, key is own[0], short_names.get(table)):
                     self.parents["".join(alias)][table.schema].setdefault(Parent(table, key), points)
                     if alias and alias[-1] not in GENERIC and stem(alias) is None:
@@ -61,7 +69,9 @@ class Aliases:
         if "id" in named[1:-1]:  # trigger_id_up is read as up_trigger_id
             after = named.index("id", 1) + 1
             named = named[after:] + named[:after]
-        found: dict[Parent, float] = {}
+        texts = (self.texts.get((table.schema, "".join(named[start:])), []) for start in range(len(named)))
+        fitting = (parent for own in texts if len(own) <= MOST_SHARING for parent in own if parent.table is not table)
+        found = {parent: TEXT_POINTS for parent in fitting if can_hold(table, column, named, parent)}
         for reading, cost in self._readings(table, column, named):
             for schema, parents in self.parents.get(reading, {}).items():
                 for parent, points in parents.items() if len(parents) <= MOST_SHARING else ():
@@ -115,10 +125,16 @@ def _aliases(table: Table, key: Key, is_main: bool, short_name: Words | None) ->
         yield of, 9.5
     if of != () and "".join(of or key.words) not in GENERIC and (FOREIGN | UPWARDS).isdisjoint(key.words):
         yield key.words, 9.5 if key.is_sure else 9
+    if (whole := words(key.column.name)) != key.words:
+        yield whole, 9  # emp_id, where every column starts with emp
     alike = (named for c, named in column_words(table).items() if c != key.column and c.kind is key.column.kind)
     others = {stem(named) or named for named in alike}
     if thing and key.words == ("id",):
-        yield (f"{thing[-1][0]}id",), 5  # uid
+        yield (f"{thing[-1][0]}id",), 4.5  # uid
+    if len(thing) > 1 and is_main:
+        initials = "".join(word[0] for word in thing)
+        yield (initials[:-1], thing[-1]), 6.5  # bu_class for business_unit_class
+        yield (initials,), 4.5  # po for purchase_orders
     for split in range(1, len(thing)) if is_main else ():
         # user is a part of auth_user, and product of product_catalog. A table that points to a thing is not that thing.
         for part, points in ((thing[split:], 7 + key.is_sure - split / 10), (thing[:split], 5)):
@@ -128,7 +144,7 @@ def _aliases(table: Table, key: Key, is_main: bool, short_name: Words | None) ->
 
 def _doubt(column: Column, named: Words) -> float:
     """The points that a number loses if it is not named as a key."""
-    return 0 if column.kind in TEXTS or stem(named) is not None else 2
+    return 0 if column.kind in TEXTS or stem(named) is not None or named[-1].endswith("id") else 2
 
 
 def can_hold(table: Table, column: Column, named: Words, parent: Parent) -> bool:

@@ -68,13 +68,14 @@ def _text_fit(child: Values, key: Values) -> float:
 
 def _number_fit(child: Values, key: Values) -> float:
     """Small integers lie in most keys. So they must reach its top, spread over it, or miss the holes in it."""
-    if not max(key.low, 1) <= child.high <= key.high:
+    if not max(key.low, 1) <= child.high <= key.high or child.low == child.high < 100:
         return UNLIKE
     span = key.high - key.low + 1
     spread = (child.high - max(child.low, key.low) + 1) / span
     distinct = min(child.distinct, key.distinct)
-    # Any run of row numbers ends near the top of some key, so only a column that repeats earns points there.
-    reach = min(8 * child.repeats, -log2(max(log((key.high + 1) / child.high), 1e-9)))
+    # Any run of row numbers ends near the top of some key, so only a column that repeats or skips earns points there.
+    is_run = not child.repeats and 2 * child.distinct > child.high - child.low
+    reach = min(0 if is_run else 8, -log2(max(log((key.high + 1) / child.high), 1e-9)))
     narrowness = max(0, log2((distinct - 1) / (distinct + 1) / spread)) if distinct > 1 else 0
     holes = min(8, distinct * spread * log2(max(1, span / key.distinct)))
     return max(UNLIKE, reach - narrowness + holes)

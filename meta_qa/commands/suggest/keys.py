@@ -26,8 +26,8 @@ POSITIONS = vocabulary("line seq sequence position version index step rank")
 PERIODS = vocabulary("year quarter month week day hour season period")
 FOREIGN = vocabulary("external ext legacy old remote vendor provider partner")  # keys of another system
 MEASURES = vocabulary(
-    "rating score rank level grade point vote like view click visit count price cost amount total quantity stock "
-    "inventory population age size weight budget salary year quarter month week day hour time date position"
+    "rating score rank level grade count price cost amount total quantity stock inventory population age size "
+    "weight budget salary year quarter month week day hour time date position"
 )
 PROSE = vocabulary("description desc comment note remark text body content message summary url phone password")
 WIDEST_GRAIN = 4  # columns
@@ -38,6 +38,7 @@ class Key(NamedTuple):
     column: Column
     words: Words
     is_sure: bool  # declared or named as the table's own; otherwise only the data can make it one
+    is_unmarked: bool = False  # a text that nothing marks as a key, so a name that points to it needs the values too
 
 
 class Parent(NamedTuple):
@@ -95,12 +96,16 @@ def keys_of(table: Table, entities: Collection[str]) -> list[Key]:
     if not own and not table.primary_key and first in named and _may_open_as_key(first, named[first]):
         own = [Key(first, named[first], False)]
     taken = {key.column for key in own}
-    natural = [("code",), entity(table), (*entity(table), "name")]  # as is `element` in elements
-    others = (c for c, words in named.items() if words in natural and c not in taken)
-    return [
-        *own,
-        *(Key(c, named[c], False) for c in others if c.kind in (KEY_KINDS if stem(named[c]) == () else TEXTS)),
-    ]
+    others = (c for c, words in named.items() if _is_natural(words, entity(table)) and may_link(c, words))
+    return [*own, *(Key(column, named[column], False) for column in others if column not in taken)]
+
+
+def _is_natural(named: Words, thing: Words) -> bool:
+    """Whether it is named for what a row is, as in elements.element, fiscal_periods.period and time_of_day.tod."""
+    if named in (("code",), thing, thing[-1:], (*thing, "name")):
+        return True
+    is_start = len(thing) == 1 and thing[0].startswith(named[0])  # as tech is of technology
+    return len(named) == 1 and len(named[0]) > 2 and (is_start or named[0] == "".join(word[0] for word in thing))
 
 
 def _may_open_as_key(first: Column, named: Words) -> bool:
@@ -109,9 +114,9 @@ def _may_open_as_key(first: Column, named: Words) -> bool:
 
 
 def possible_keys(table: Table, own: Sequence[Key]) -> list[Key]:
-    """Its `own` keys, and columns that may be its key under another thing's name, as player_id is in people."""
+    """Its `own` keys, columns that may be its key under another name, as player_id is in people, and its texts."""
 
-    def is_possible(column: Column, named: Words) -> bool:
+    def is_marked(column: Column, named: Words) -> bool:
         if column == table.columns[0]:
             return POSITIONS.isdisjoint(named)
         is_named = bool(stem(named)) and (named[-1] in KEY_ENDINGS or named[:1] == entity(table)[:1])
@@ -119,12 +124,12 @@ def possible_keys(table: Table, own: Sequence[Key]) -> list[Key]:
 
     taken = [key.column for key in own]
     others = (
-        Key(column, named, False)
+        Key(column, named, False, not is_marked(column, named))
         for column, named in column_words(table).items()
         if len(column.path) == 1 and not (column.repeated or column.hidden or column.denied or column in taken)
-        if may_link(column, named) and is_possible(column, named)
+        if may_link(column, named)
     )
-    return [*own, *others]
+    return [*own, *(key for key in others if key.column.kind in TEXTS or not key.is_unmarked)]
 
 
 def _is_own(named: Words, thing: Words, entities: Collection[str]) -> bool:
@@ -141,7 +146,7 @@ def _is_own(named: Words, thing: Words, entities: Collection[str]) -> bool:
 
 def key_ideas(profile: Profile, keys: Sequence[Key]) -> Iterator[Idea]:
     table = profile.table
-    for position, (column, named, is_sure) in enumerate(keys):
+    for position, (column, named, is_sure, _) in enumerate(keys):
         if (column.name,) == table.primary_key or column.name in table.unique:
             yield Idea(column.name, NOT_DUPLICATES, "declared as a key", is_firm=True)
         elif is_sure:

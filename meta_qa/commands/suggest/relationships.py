@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
-from math import log2
 from typing import NamedTuple, TypeAlias
 
 from meta_qa.commands.suggest import broken
@@ -12,13 +10,14 @@ from meta_qa.commands.suggest.by_names import Aliases
 from meta_qa.commands.suggest.by_values import UNLIKE, Ranges, fit, values_of
 from meta_qa.commands.suggest.ideas import NOT_DUPLICATES, Idea, Profile, Trial
 from meta_qa.commands.suggest.keys import Key, Parent, may_link, names_table
-from meta_qa.commands.suggest.names import stem, words
+from meta_qa.commands.suggest.names import entity, stem, words
 from meta_qa.metadata import TEXTS, Column, Table, make_call
 
 Candidates: TypeAlias = dict[Parent, float]  # with the points that the column's name gives each
 
 WHOLE_NAME = 9.6  # points that only a table's whole name earns. The values cannot overrule it
 ENOUGH_POINTS = 7  # from the name alone, or from the name and the values together
+HINTED = 4  # points that a name has if it says anything of the parent
 INCLUDED = 2  # points for having no orphan
 MOST_MISSING = 0.05  # the share of rows that may be orphans where the name is not enough
 MOST_PARENTS = 3  # to try for a column
@@ -75,6 +74,13 @@ def _is_polymorphic(profile: Profile, column: Column) -> bool:
     return bool(of and (*of, "type") in profile.named.values())
 
 
+def _claim(profile: Profile | None, column: str) -> tuple[int, bool, int]:
+    """Of the tables that share a key, the parent is the largest, then opens with it, then has the shortest name."""
+    if profile is None:
+        return 0, False, 0
+    return profile.rows, profile.table.columns[0].name == column, -len(entity(profile.table))
+
+
 class Rank(NamedTuple):
     """Of two candidates for a column, the one with the greater rank is the parent."""
 
@@ -82,6 +88,7 @@ class Rank(NamedTuple):
     whole_name: float  # the name's points, if it has the table's whole name
     is_named: bool  # the name alone has enough points
     total: float
+    claim: tuple[int, bool, int]  # see `_claim`
 
 
 class Links:
@@ -102,7 +109,11 @@ class Links:
             elif not _is_polymorphic(child, column):
                 guessed = self.ranges.candidates(child, column)
                 found = guessed | {parent: max(points, guessed.get(parent, points)) for parent, points in found.items()}
-            ranks = dict(islice(self._ranks(child, name, found).items(), MOST_PARENTS))
+            ranks = self._ranks(child, name, found)
+            # Other children may hold the column's very name, and must not crowd out their parent's `id`.
+            plain = [parent for parent in ranks if parent.is_plain and found[parent] >= HINTED][:1]
+            kept = list(dict.fromkeys([*plain, *ranks]))[:MOST_PARENTS]
+            ranks = {parent: rank for parent, rank in ranks.items() if parent in kept}
             lists[name] = {parent: found[parent] for parent in ranks}
             guesses += [(rank.total, name, parent) for parent, rank in ranks.items() if not rank.is_named]
         for _, name, parent in sorted(guesses, key=lambda guess: -guess[0])[MOST_GUESSES:]:
@@ -118,14 +129,20 @@ class Links:
             if not all(rank.is_named and p.key.is_sure for p, rank in self._ranks(child, name, tried).items())
         ]
 
-    def chosen(self, child: Profile, column: str, tried: Candidates) -> tuple[Parent, Idea] | None:
+    def chosen(self, child: Profile, lists: Mapping[str, Candidates]) -> list[tuple[Parent, Idea]]:
+        """A table's relationships. Beside a link to a parent's own key, one to another of its columns is a copy."""
+        links = [link for column, tried in lists.items() if (link := self._best(child, column, tried))]
+        by_own_key = {parent.table for parent, _ in links if parent.key.is_sure}
+        return [(parent, idea) for parent, idea in links if parent.key.is_sure or parent.table not in by_own_key]
+
+    def _best(self, child: Profile, column: str, tried: Candidates) -> tuple[Parent, Idea] | None:
         """The best of the parents that were tried, unless another table is as good."""
         judged = {p: points for p, points in tried.items() if child.counts(link_idea(child.table, column, p).trial)[0]}
         if not (ranks := self._ranks(child, column, judged)):
             return None
         parent, best = next(iter(ranks.items()))
-        close = best._replace(total=best.total - (1e-9 if best.is_named else TIE))
-        if any(other.table is not parent.table and rank > close for other, rank in ranks.items()):
+        close = best if best.is_named else best._replace(total=best.total - TIE)
+        if any(other.table is not parent.table and rank >= close for other, rank in ranks.items()):
             return None
         idea = link_idea(child.table, column, parent)
         return parent, idea if best.is_named else idea._replace(why=f"its values point to {idea.call.args[0]}")
@@ -147,9 +164,8 @@ class Links:
         total = points + evidence + (0 if orphans and parent.key.column.kind not in TEXTS else INCLUDED)
         if not (is_named or (total >= ENOUGH_POINTS and share <= MOST_MISSING and evidence > UNLIKE)):
             return None
-        if profile and not parent.key.is_sure:  # of the tables that share a key, the largest is the parent
-            total += log2(profile.rows + 1) / 1e4
-        return Rank(share <= 0.5, points if points >= WHOLE_NAME else 0, is_named, total - bool(orphans) - share)
+        claim = _claim(None if parent.key.is_sure else profile, parent.key.column.name)
+        return Rank(share <= 0.5, points if points >= WHOLE_NAME else 0, is_named, total - bool(orphans) - share, claim)
 
     def _is_own_key(self, child: Profile, column: str, parent: Parent, points: float) -> bool:
         """Whether a column that hardly repeats is likelier its table's own key, or a copy of that, than a link."""
@@ -157,10 +173,20 @@ class Links:
         if not filled or repeats > filled / 2 or points >= WHOLE_NAME:
             return False
         is_named = points >= ENOUGH_POINTS
-        if any(key.column.name == column and (key.is_sure or not is_named) for key in self.keys[child]):
+        if any(key.column.name == column and (key.is_sure or points < HINTED) for key in self.keys[child]):
             return True
         if is_named and parent.key.is_sure:
             return False
         profile = self.profiles.get(parent.table)
-        size = profile.rows if profile else 0
-        return filled - repeats >= 0.9 * size if profile is child else not repeats and child.rows >= size
+        if profile is child:
+            return filled - repeats >= 0.9 * child.rows
+        return not repeats and not self._extends(child, column, parent, is_named)
+
+    def _extends(self, child: Profile, column: str, parent: Parent, is_named: bool) -> bool:
+        """Whether a table has one row for each of some rows of a parent, where the names leave that in doubt."""
+        rows, orphans = child.counts(link_idea(child.table, column, parent).trial)
+        values, is_first = values_of(child, column), child.table.columns[0].name == column
+        is_row_number = is_first and values and (values.low, values.high) == (1, child.rows)  # a longer table has them
+        own, other = _claim(child, column), _claim(self.profiles.get(parent.table), parent.key.column.name)
+        is_lesser = own < other if is_named else own[0] < other[0]
+        return is_lesser and orphans <= MOST_MISSING * rows and not (is_row_number or parent.key.is_unmarked)

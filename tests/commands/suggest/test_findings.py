@@ -93,6 +93,11 @@ def test_the_fresh_limit_of_a_weekday_table_is_the_same_on_every_day(duck, hour,
         ("users", "id", "approved_by", "int"),
         ("languages", "id", "language", "int"),
         ("airports", "faa", "origin", "text"),
+        ("business_unit_classes", "id", "bu_class_id", "int"),
+        ("purchase_orders", "id", "po_id", "int"),
+        ("senses", "id", "sid", "int"),
+        ("fiscal_periods", "period", "period", "int"),
+        ("ui_views", "id", "view", "int"),
     ],
 )
 def test_a_parent_is_found_and_its_key_is_checked(duck, parent, key, column, kind):
@@ -127,6 +132,55 @@ def test_among_many_like_keys_a_column_is_tried_against_the_one_that_it_shares_a
     tables = {f"p{seed}": table(20, id=hashes(seed, 20)) for seed in range(12)}
     tables["t"] = table(60, id=SERIAL, judge=hashes(7, 20), digest=hashes("other", 20))
     assert suggested(duck.load(tables), "related_to") == {"t.judge": ["related_to(p7, id)"]}
+
+
+@pytest.mark.parametrize(
+    ("parent", "key", "column"),
+    [("products", "sku", "sku"), ("products", "label", "gift_product_label"), ("time_of_day", "tod", "tod")],
+)
+def test_a_natural_key_beside_an_id_is_a_parent(duck, parent, key, column):
+    tables = {parent: table(5, id=SERIAL, **{key: ("text", "k{}".format)})}
+    tables["t"] = table(9, id=SERIAL, **{column: ("text", lambda n: f"k{n % 2}")})
+    assert suggested(duck.load(tables), "related_to") == {f"t.{column}": [f"related_to({parent}, {key})"]}
+
+
+def test_a_text_that_nothing_marks_as_a_key_is_neither_broken_nor_the_parent_of_another_such(duck):
+    users, orders = (table(rows, id=SERIAL, email=("text", "u{}".format)) for rows in (8, 10))
+    found = suggest(duck.load({"users": users, "orders": orders}))
+    assert (checks(found, "related_to"), found.broken) == ({}, [])
+
+
+def test_a_copy_of_a_parents_column_is_no_second_relationship(duck):
+    child = table(9, id=SERIAL, country_id=("int", lambda n: 1 + n % 3), country_code=("text", lambda n: f"C{n % 3}"))
+    source = duck.load({"countries": table(5, id=SERIAL, code=("text", "C{}".format)), "t": child})
+    assert suggested(source, "related_to") == {"t.country_id": ["related_to(countries, id)"]}
+
+
+def test_a_key_keeps_the_prefix_that_its_tables_columns_share(duck):
+    transcripts = table(9, tx_id=SERIAL, tx_name=("text", lambda _: "a"))
+    source = duck.load({"transcripts": transcripts, "t": table(9, id=SERIAL, tx_id=("int", lambda n: 1 + n % 2))})
+    assert suggested(source, "related_to") == {"t.tx_id": ["related_to(transcripts, tx_id)"]}
+
+
+def test_of_two_tables_with_the_same_keys_the_one_with_the_longer_name_is_the_child(duck):
+    source = duck.load({name: table(9, isin=("text", "X{}".format)) for name in ("bonds", "bond_ratings")})
+    assert suggested(source, "related_to") == {"bond_ratings.isin": ["related_to(bonds, isin)"]}
+
+
+def test_row_numbers_do_not_point_to_those_of_a_longer_table(duck):
+    source = duck.load({"a": table(30, entry_id=SERIAL), "b": table(50, entry_id=SERIAL)})
+    assert suggested(source, "related_to") == {}
+
+
+def test_one_small_number_does_not_confirm_a_vague_name(duck):
+    source = duck.load({"orgs": table(3, id=SERIAL), "t": table(9, id=SERIAL, origin_id=("int", lambda _: 3))})
+    assert suggested(source, "related_to") == {}
+
+
+def test_children_that_share_a_columns_name_do_not_crowd_out_their_parent(duck):
+    tables = {name: table(9, sid=("int", lambda n, at=at: 60 - at - 5 * n)) for at, name in enumerate("abcde")}
+    found = suggested(duck.load({"senses": table(60, id=SERIAL), **tables}), "related_to")
+    assert found == {f"{name}.sid": ["related_to(senses, id)"] for name in tables}
 
 
 def test_a_prefix_that_tables_share_is_no_part_of_their_names(duck):
