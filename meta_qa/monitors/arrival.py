@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import log
+from operator import mul
 from statistics import median
 
 from sqlglot import exp
@@ -232,20 +233,16 @@ def _best_shift(seen: Sequence[int], past: Sequence[Sequence[int]], sensitivity:
         whole, own = sum(moved), sum(day)
         return sum(abs(count / own - share / whole) for count, share in zip(day, moved, strict=True)) / 2
 
-    def likelihood(shift: int) -> float:
-        return sum(count * log(shares[(hour - shift) % 24]) for hour, count in enumerate(seen))
-
     if (unmoved := distance(seen)) < 0.15 or sum(map(bool, seen)) <= 2:
         return 0
-    if unmoved < 1.5 * median(map(distance, past)):  # its days never keep closely to the usual hours
-        return 0
-    needed = max(map(likelihood, (-1, 0, 1)))
+    logs = [*map(log, shares)]
+    likelihoods = {shift: sum(map(mul, seen, logs[-shift:] + logs[:-shift])) for shift in range(-11, 13)}
     # The rows of one batch share their hour, so many rows are no stronger evidence than a few hundred.
-    needed += 10 / sensitivity * max(rows / 300, 1)
-    likelier = [shift for shift in range(-11, 13) if likelihood(shift) >= needed]
-    nearest, best = min(
-        ((distance(seen, shift, wraps), shift) for shift in likelier for wraps in (True, False)), default=(1, 0)
-    )
+    needed = max(likelihoods[shift] for shift in (-1, 0, 1)) + 10 / sensitivity * max(rows / 300, 1)
+    likelier = [shift for shift, each in likelihoods.items() if each >= needed]
+    if not likelier or unmoved < 1.5 * median(map(distance, past)):  # or its days never keep closely to the usual hours
+        return 0
+    nearest, best = min((distance(seen, shift, wraps), shift) for shift in likelier for wraps in (True, False))
     return best if nearest < 0.7 * unmoved else 0
 
 

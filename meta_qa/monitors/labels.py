@@ -16,6 +16,7 @@ from meta_qa.forecast import LOOKBACK, WEEK
 from meta_qa.grouping import group_by
 from meta_qa.metadata import Kind
 from meta_qa.monitors.figures import STAGES
+from meta_qa.monitors.fixed_labels import fixed_labels, may_be_off
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.reads import Labels
 from meta_qa.monitors.schema import few
@@ -40,6 +41,7 @@ class Odd(NamedTuple):
     share: float  # the usual one if it is missing, and today's if it is new
     is_new: bool
     is_past: bool = False  # the days that it is compared with have been rewritten
+    is_fixed: bool = False  # its few rows would be no evidence if they were not the same on every day
 
 
 def accept(memory: Memory) -> None:
@@ -63,7 +65,7 @@ class LabelWatch:
         known = sorted({*memory.label_days} & {*days}) or days
         self.past = [day for day in known if day < self.new_days[0]][-min(KEPT_DAYS, max(most_days, FEWEST_DAYS)) :]
         self.first = min(self.past + self.new_days, default=watch.today)
-        self._first_odd: dict[Field, list[Odd]] = {}  # what `with_new_labels` found on the first new day
+        self._first_odd: dict[Field, list[Odd]] = {}  # what `in_doubt` found on the first new day
 
     @property
     def fields(self) -> list[Field]:
@@ -72,14 +74,14 @@ class LabelWatch:
         names = (name for name in self.memory.labels if name not in self.memory.unsettled)
         return [fields[name] for name in names if name in fields and fields[name].kind in kinds]
 
-    def with_new_labels(self, found: Mapping[Field, Labels]) -> list[Field]:
-        """The columns that have a label which the last sound days lack. Only their longer past is worth reading."""
+    def in_doubt(self, found: Mapping[Field, Labels]) -> list[Field]:
+        """The columns that have a new label or lack a fixed one. Only their longer past is worth reading."""
         fields = []
         for field, by_day in found.items():
             usual = {each: by_day[each] for each in self.past if each in by_day}
             odd = [[*self._compared(field, day, by_day.get(day, {}), usual)] for day in self.new_days]
             self._first_odd[field] = odd[0] if odd else []
-            if any(each.is_new and _days_with_newcomers(each, usual) < HABIT for more in odd for each in more):
+            if any(_is_in_doubt(each, usual) for more in odd for each in more):
                 fields.append(field)
         return fields
 
@@ -146,7 +148,7 @@ class LabelWatch:
                     is_judged = True
                     is_first = day == self.new_days[0]
                     more += self._first_odd[field] if is_first else self._compared(field, day, by_day[day], usual)
-            more = [each for each in more if not (each.is_new and self._is_known(each, found[each.field], past))]
+            more = [each for each in more if not self._is_known(each, found[each.field], past)]
             past += [] if more or rewritten else [day]
             earlier = [each for each in memory.label_odd_days if self.watch.today - LOOKBACK < each < day]
             memory.label_odd_days = earlier + [day] * bool(more or rewritten)
@@ -182,12 +184,15 @@ class LabelWatch:
     def _is_known(self, odd: Odd, by_day: Labels, sound: Sequence[int]) -> bool:
         """Whether the longer past shows that such a label is no news.
 
-        It may have been about as common before, as a monthly or seasonal one. Or others as large may keep coming, as do
-        the names of batches, and buyers of many rows at once.
+        A new one may have been about as common before, as a monthly or seasonal one. Or others as large may keep
+        coming, as do the names of batches, and buyers of many rows at once.
         """
         older = {day for day in by_day if day < self.first} - {*self.memory.label_odd_days}
         past = {day: by_day[day] for day in (*sorted(older), *sound) if day in by_day}
-        if any(labels.get(odd.label, 0) >= max(odd.share / 3 * sum(labels.values()), 2) for labels in past.values()):
+        if not odd.is_new:
+            return odd.is_fixed and may_be_off(odd.label, past)
+        fewest = min(odd.rows, 2)
+        if any(each.get(odd.label, 0) >= max(odd.share / 3 * sum(each.values()), fewest) for each in past.values()):
             return True
         return _days_with_newcomers(odd, past) >= min(1 + len(past) // (4 * WEEK), HABIT)  # a short past holds few
 
@@ -220,7 +225,7 @@ class LabelWatch:
         has_weekday = bool(must_have) or len(past) < WEEK  # or else odd days have hidden what this weekday is like
         must_have += [*past][-1:] if words_in(field.name) & STAGES else []
         alike = [each for each in past if _is_weekend(each) == _is_weekend(day)]
-        fewest = FEWEST_EXPECTED * caution
+        fewest, missing = FEWEST_EXPECTED * caution, set()
         for label, count in usual.items() if has_weekday else ():
             if seen.get(label, 0) <= 0.1 * rows * count / total and _expected(rows, count / total) >= fewest:
                 share_on = {each: labels.get(label, 0) / totals[each] for each, labels in past.items()}
@@ -230,13 +235,18 @@ class LabelWatch:
                 is_steady = shares[0] >= 0.1 or fmean(shares) >= 2 * caution * pstdev(shares)
                 expected = max(rows * share, _expected(rows, min(share, shares[0])))
                 if is_steady and expected >= fewest + 10 * caution * seen.get(label, 0):
+                    missing.add(label)
                     yield Odd(field, day, label, seen.get(label, 0), count / total, False)
+        fixed = fixed_labels(past) if seen.keys() != usual.keys() else []
+        for label in (each for each in fixed if each not in seen and each not in missing):
+            yield Odd(field, day, label, 0, usual[label] / total, False, is_fixed=True)
         # Where rare labels keep coming, one of them will now and then come with a batch of rows.
         least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * newcomer, 3 * REAL_SHARE))
+        fewest_new = (FEWEST_NEW if newcomer else FEWEST_NEW - 1) * max(caution, 1)
         for label, count in seen.items():
             share = count / rows
-            is_large = share >= least and count >= FEWEST_NEW * max(caution, 1) and share * total >= 5 * FEWEST_EXPECTED
-            if is_large and usual.get(label, 0) <= share * total / 100:
+            is_shown = len(fixed) == len(usual) > 0 or (count >= fewest_new and share * total >= 5 * FEWEST_EXPECTED)
+            if is_shown and share >= least and usual.get(label, 0) <= share * total / 100:
                 yield Odd(field, day, label, count, share, True)
 
     def _as_a_whole(self, found: Mapping[Field, Labels]) -> tuple[bool, list[Odd]]:
@@ -267,6 +277,10 @@ def _is_weekend(day: int) -> bool:
     return date.fromordinal(day).weekday() > 4
 
 
+def _is_in_doubt(odd: Odd, past: Labels) -> bool:
+    return odd.is_fixed or (odd.is_new and _days_with_newcomers(odd, past) < HABIT)
+
+
 def _days_with_newcomers(new: Odd, past: Labels) -> int:
     """On how many days a label that two weeks had lacked came with half this one's share or more. Each counts once."""
     last_seen: dict[Any, int] = {}
@@ -274,7 +288,7 @@ def _days_with_newcomers(new: Odd, past: Labels) -> int:
     for position, labels in enumerate(past.values()):
         rows = sum(labels.values())
         for label, count in labels.items():
-            is_large = count >= max(new.share / 2 * rows, FEWEST_NEW)
+            is_large = count >= max(new.share / 2 * rows, min(new.rows, FEWEST_NEW))
             is_new = label not in last_seen or position - last_seen[label] > KEPT_DAYS
             if is_large and is_new and position >= min(len(past) / 2, WEEK):
                 came_on.setdefault(label, position)

@@ -19,7 +19,7 @@ from meta_qa.warehouse import Contents, Warehouse
 
 T = TypeVar("T")
 LEARNT_DAYS = (values.KEPT_DAYS, WEEK + 1, 1)  # of figures on the first scan: the first that the budget allows
-LONGER_PAST = (LOOKBACK, 13 * WEEK, 5 * WEEK)  # the days that a new label is looked for in, likewise
+LONGER_PAST = (LOOKBACK, 13 * WEEK, 5 * WEEK)  # the days that a label in doubt is looked for in, likewise
 
 
 class Reading:
@@ -38,7 +38,7 @@ class Reading:
         self.label_fields: list[Field] = []
         self.by_label: dict[Field, reads.Labels] = {}
         self.hours: reads.Labels = {}
-        self.with_new_labels: list[Field] = []
+        self.in_doubt: list[Field] = []
 
     def guarded(self, step: Callable[[Reading], T]) -> T | None:
         try:
@@ -134,14 +134,14 @@ class Reading:
         return {"breakdown": reads.breakdown(watch, self.label_fields, has_hours, min(starts), watch.today + 1)}
 
     def longer_past(self) -> dict[Any, Need]:
-        """The earlier days of the columns that seem to have a new label. On most nights there are none."""
+        """The earlier days of the columns whose labels are in doubt. On most nights there are none."""
         watch, rows = self.watch, self.found.get("breakdown", {})
         if not rows or isinstance(rows, Failure):
             self.by_label = {each: {} for each in self.label_fields}
             return {}
         *by_label, self.hours = reads.labels_of(watch, rows, len(self.label_fields) + 1)
         self.by_label = dict(zip(self.label_fields, by_label, strict=True))
-        fields = self.with_new_labels = self.labels.with_new_labels(self.by_label) if watch.time else []
+        fields = self.in_doubt = self.labels.in_doubt(self.by_label) if watch.time else []
         groups = sum(max(map(len, self.by_label[each].values())) for each in fields)  # of one day
         for days in LONGER_PAST if fields else ():
             first, last = max(watch.today - days, watch.full_days[0]), self.labels.first - 1
@@ -155,7 +155,7 @@ class Reading:
         watch, found, count = self.watch, self.found, self.watch.count
         # Without the longer past, the last sound days decide.
         if not isinstance(rows := found.pop("longer past", {}), Failure):
-            fields = self.with_new_labels
+            fields = self.in_doubt
             for field, by_day in zip(fields, reads.labels_of(watch, rows, len(fields)), strict=True):
                 self.by_label[field] |= by_day
         failures = {name: each for name, each in found.items() if isinstance(each, Failure) and isinstance(name, str)}

@@ -1,4 +1,4 @@
-"""Runs the monitors of a scan in rounds: rows by day, the new days' figures, their labels, and a new label's past."""
+"""Runs the monitors of a scan in rounds: rows by day, the new days' figures, their labels, and an odd label's past."""
 
 from __future__ import annotations
 

@@ -17,8 +17,11 @@ Writer: TypeAlias = Callable[..., Sequence[str]]  # takes a field, and then argu
 def written(write: Writer, field: Field, dialect: Dialect, *arguments: Hashable) -> list[Sql]:
     """The same as `write(field, *arguments)`. It must not depend on the field's name, except to refer to it."""
     is_plain = len(field.path) == 1 and not (field.written or field.null_doubt or field.computed)
-    if is_plain and (templates := _templates(write, _stand_in(field), dialect, arguments)):
-        column = _column(field, dialect)
+    if is_plain and (templates := _templates(write, stand_in := _stand_in(field), dialect, arguments)):
+        if field.name.isascii() and field.name.isidentifier():  # between quotes, it needs no escape
+            column = _column(stand_in, dialect).replace(stand_in.name, field.name)
+        else:
+            column = _column(field, dialect)
         return [Sql(column.join(pieces)) for pieces in templates]
     return [*map(Sql, write(field, *arguments))]
 
@@ -34,6 +37,6 @@ def _stand_in(field: Field) -> Field:
     return Field(STAND_IN, *field[1:])
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def _column(field: Field, dialect: Dialect) -> Sql:
     return dialect.write(field.stored)

@@ -32,7 +32,7 @@ from meta_qa.monitors.figures import (
     figures_of,
 )
 from meta_qa.monitors.memory import Memory
-from meta_qa.monitors.ranges import LEAST_CHANGE, usual_range
+from meta_qa.monitors.ranges import LEAST_CHANGE, is_common, usual_range
 from meta_qa.monitors.schema import few
 from meta_qa.monitors.volume import WAITING
 from meta_qa.monitors.watch import Finding, Watch
@@ -71,7 +71,7 @@ class Values:
         self.late_days = [day for day in watch.late_days if watch.today - most_days <= day < self.new_days[0]]
         self.days = sorted({*self.days, *self.late_days})
         self.distinct = Distinct(watch, days[-min(2 * WEEK + 1, max(most_days, 2)) :], self.new_days)
-        self._spreads: dict[str, float] = {}  # of each column, on the day that is being judged
+        self._judged: dict[str, float | None] = {}  # the figures of the day that is being judged, by name
         self._labels: Mapping[Field, reads.Labels] = {}
 
     @cached_property
@@ -114,8 +114,7 @@ class Values:
         odd, judged, rows = list[Odd](), 0, 0
         by_day = {day: self._figures_of_day(totals) for day, totals in self._totals(found).items()}
         for day, (rows, values, counts) in sorted(by_day.items()):
-            pairs = zip(self.figures, values, strict=True)
-            self._spreads = {each.column: value or 0 for each, value in pairs if each.kind == SPREAD}
+            self._judged = {each.name: value for each, value in zip(self.figures, values, strict=True)}
             if day in self.late_days:
                 odd += self._late_rows(day, values, counts)
             if day in memory.days and day not in self.new_days:
@@ -202,11 +201,9 @@ class Values:
 
     def _odd(self, figure: Figure, day: int, value: float, usual: tuple[float, ...]) -> Odd | None:
         """Note a figure that is outside its usual range, unless a habit explains that."""
-        if usual[0] <= value <= usual[2]:
+        if usual[0] <= value <= usual[2] or self._is_monthly(figure, day, value, usual[1]):
             return None
-        if self._is_monthly(self.memory.figures[figure.name], day, value, usual[1]) or self._is_other_mix(
-            figure, day, usual
-        ):
+        if self._is_other_mix(figure, day, usual) or self._passes_through_zero(figure, value):
             return None
         self.memory.incidents["values"].setdefault("figures", {})[figure.name] = value
         return Odd(day, figure.column, figure.kind, figure.words(value, usual[1]), figure.shown)
@@ -228,11 +225,12 @@ class Values:
         A row or two cannot show a flood, unless it goes on from day to day, or the table is a daily summary.
         """
         memory, start = self.memory, len(past)
-        if figure.kind not in SHARES or value < 0.5 or rows >= SUMMARY_ROWS or not self.watch.time:
+        is_flood = value >= 0.5 or (self._is_summary and value * rows > 1.5)
+        if figure.kind not in SHARES or not is_flood or rows >= SUMMARY_ROWS or not self.watch.time:
             return start, rows
         while value == 1 and start and past[start - 1] in (None, 1):
             start -= 1
-        sizes = [each for each in memory.figures.get(f"{SIZE}:{figure.column}", ()) if each is not None]
+        sizes = self._known(SIZE, figure.column)
         # A flag, a small count or a number that ranges widely may reach zero at any time.
         may_be_so = figure.kind in ("zeros", NEGATIVE) and (
             not sizes or 0 in sizes or max(sizes) - min(sizes) > log(10)
@@ -268,25 +266,48 @@ class Values:
         recent = [each for each in past[-WEEK:] if each is not None]
         if figure.kind == SPREAD and value:  # only the end of all variation is an incident
             return (value, value, value) if len(recent) >= (FEWEST_DAYS if self.watch.time else 1) else None
-        if len(recent) >= FEWEST_DAYS:  # most figures are so near the last week's that nothing more need be known
+        if len(recent) >= FEWEST_DAYS:  # most figures are so like the last days' that nothing more need be known
             usual = sorted(recent)[len(recent) // 2]
             near = LEAST_CHANGE[figure.kind] / sensitivity * (usual if figure.kind == LENGTH else 1)
-            if abs(value - usual) <= 0.85 * near:
+            if abs(value - usual) <= 0.85 * near or is_common(value, past[-KEPT_DAYS:]):
                 return value, usual, value
         known = [(each, count) for each, count in zip(past, self.memory.rows, strict=False) if each is not None]
         if len(known) < (FEWEST_DAYS if self.watch.time else 1):
             return None
         # Of a whole table, the rows are the same from scan to scan, so chance plays little part.
         rows *= 1 if self.watch.time else 10
-        spreads = self.memory.figures.get(f"{SPREAD}:{figure.column}", [])[-WEEK:] if figure.kind == SIZE else []
-        row_spread = max(filter(None, [*spreads, self._spreads.get(figure.column)]), default=0)
+        name = f"{SPREAD}:{figure.column}"
+        spreads = self.memory.figures.get(name, [])[-WEEK:] if figure.kind == SIZE else []
+        row_spread = max(filter(None, [*spreads, self._judged.get(name)]), default=0)
         caution = self.watch.caution(len(self.watch.fields))
         return usual_range(figure.kind, known[-KEPT_DAYS:], rows, row_spread, sensitivity, caution)
 
-    def _is_monthly(self, past: Sequence[float | None], day: int, value: float, usual: float) -> bool:
+    def _known(self, kind: str, column: str) -> list[float]:
+        """A figure's sound days."""
+        return [each for each in self.memory.figures.get(f"{kind}:{column}", ()) if each is not None]
+
+    def _passes_through_zero(self, figure: Figure, value: float) -> bool:
+        """Whether a number that moves widely from day to day, such as a temperature, has only come near to zero.
+
+        A flipped sign and a flood of zeros leave the size of the other numbers as it was.
+        """
+        sizes, negative = self._known(SIZE, figure.column), self._known(NEGATIVE, figure.column)
+        if figure.kind not in ("zeros", NEGATIVE, SPREAD) or len(sizes) < WEEK or max(sizes) - min(sizes) < log(3):
+            return False
+        size = self._judged.get(f"{SIZE}:{figure.column}")
+        if size is None:  # all are zero, which is ordinary only where a day's rows always share one number
+            return any(negative) and not any(self._known(SPREAD, figure.column))
+        is_near = size <= median(sizes) - log(2)
+        if figure.kind != NEGATIVE:
+            return is_near and any(negative)
+        days_alike = sum(abs(each - value) < LEAST_CHANGE[NEGATIVE] for each in negative)
+        return days_alike > 1 or (is_near and (0 < value < 1 or len({*negative}) > 1))
+
+    def _is_monthly(self, figure: Figure, day: int, value: float, usual: float) -> bool:
         """Whether it was off in the same way on the same day of last month, as on the day when invoices go out."""
         peers = {alike[0].toordinal() for alike in monthly_peers(date.fromordinal(day))}
-        then = (each for each, known in zip(past, self.memory.days, strict=False) if known in peers)
+        past = zip(self.memory.figures[figure.name], self.memory.days, strict=False)
+        then = (each for each, known in past if known in peers)
         return any(each is not None and abs(each - value) < abs(value - usual) / 3 for each in then)
 
     def _is_other_mix(self, figure: Figure, day: int, usual: tuple[float, ...]) -> bool:

@@ -21,6 +21,7 @@ from meta_qa.text.wording import counted
 KEPT_SIGHTINGS, KEPT_SIZES = 8, 60
 FEWEST_LOST = 5  # rows; fewer come and go in the ordinary way
 FALLEN = 0.72  # of the earlier rows, which is midway between half of them and all
+HALVED = 0.62  # of them. In the first week of a fall, a day with more may be the end of a holiday
 STEADY = 0.6  # of the largest of the last twelve weeks, which nearly all of them reach if the level is steady
 WAITING = "it has no time column to go by, so it waits for history: the next day's scan is compared with this one"
 
@@ -167,7 +168,7 @@ class DailyVolume:
         if not shares or median_low(shares[-3:] if len(shares) > WEEK and shares[-1] < 0.9 else shares[-1:]) > FALLEN:
             return {}
         memory.fell_on = start
-        if days[-1] != self.last or (self.last in odd and len(shares) <= WEEK):
+        if days[-1] != self.last or (len(shares) <= WEEK and (self.last in odd or shares[-1] > HALVED)):
             return {}
         expected = usual[self.last % WEEK] * self.arrived.get(self.watch.today - self.last, 1)
         return {self.last: Range(max(FALLEN * expected, self._rows(self.last) + 1), expected, expected / FALLEN)}

@@ -154,3 +154,13 @@ def test_a_table_that_loses_its_time_column_is_still_due_to_grow_and_its_days_ar
     assert shop.night(32)["volume"].startswith("the table has 1,860 rows, and had 1,860 on Sun 2026-11-01")
     shop.run("ALTER TABLE qa.orders ALTER created_at TYPE TIMESTAMP; DELETE FROM qa.orders WHERE id // 1000 = 9")
     assert "there were 60 rows on Sat 2026-10-10" in shop.night(32, "09")["volume"]
+
+
+@pytest.mark.parametrize(("rows", "alarms"), [([28, 38, 56], [1, 0, 0]), ([28, 38, 33, 33], [1, 0, 1, 1])])
+def test_a_day_between_half_and_usual_ends_a_holiday_but_does_not_make_a_fall_the_usual(shop, rows, alarms):
+    shop.run("DELETE FROM qa.orders WHERE id % 1000 >= [60, 54, 57, 52, 59][id // 1000 % 5 + 1]")
+    found = []
+    for number, count in enumerate(rows, 30):
+        shop.load(number, count)
+        found.append("volume" in shop.night(number + 1))
+    assert found == alarms
