@@ -1,83 +1,85 @@
-"""How often the forecast alarms on real daily counts, and how many spoilt days it catches.
+"""How often `monitor` alarms on real daily counts, and how many spoilt days it catches.
 
-python -m tools.benchmarks.forecast FOLDER [--every N] [--direct]
+python -m tools.benchmarks.forecast FOLDER [--every N]
 
-FOLDER holds CSV files with the columns `day,value`. A day that a file lacks is not judged. Each day is judged by
-`monitor` in a scan of its own, with no store. `--direct` asks the forecast itself, which takes seconds.
+FOLDER holds CSV files with the columns `day,value`. Each becomes a table that is scanned every morning, with a store,
+and nothing is ever accepted. A day that a file lacks has no rows and is not counted.
 """
 
 import argparse
 import csv
-from collections.abc import Iterator
+import shutil
 from datetime import date, timedelta
+from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 import duckdb
 
-from meta_qa.commands.scan import scan
-from meta_qa.forecast import LOOKBACK, Forecast
+import meta_qa
+from tools.benchmarks.public_databases import CONFIG
 
 WARM_UP = 28  # days that are not judged
-MOST_ROWS = 500  # on a scanned table's median day. A larger series is scaled down to this
-FACTORS = {"alarms": 1, "halved": 0.5, "empty": 0, "doubled": 2}
+MOST_ROWS = 500  # on a table's median day. A larger series is scaled down to this
+FACTORS = {"halved": 0.5, "empty": 0, "doubled": 2}
 
 
 def read(path: Path) -> dict[date, int]:
     with path.open() as file:
-        return {date.fromisoformat(row["day"]): round(float(row["value"])) for row in csv.DictReader(file)}
-
-
-def forecast_alarms(series: dict[date, int], every: int) -> Iterator[list[bool]]:
-    """For each day, whether it alarms at each of the factors. The days before it are as they really were."""
-    days = [min(series) + timedelta(number) for number in range((max(series) - min(series)).days + 1)]
-    counts = [series.get(day, 0) for day in days]  # a table has no rows on a day that the series lacks
-    for day in [*series][WARM_UP::every]:
-        start = max((day - days[0]).days - LOOKBACK, 0)
-        usual = Forecast("count", days[start:], counts[start:]).range_on(day)
-        yield [bool(usual and not usual.holds(int(series[day] * factor))) for factor in FACTORS.values()]
-
-
-def scan_alarms(series: dict[date, int], every: int) -> Iterator[list[bool]]:
-    """The same, from a scan on the next morning of a table for each factor."""
+        series = {date.fromisoformat(row["day"]): float(row["value"]) for row in csv.DictReader(file)}
     scale = min(MOST_ROWS / median(series.values()), 1)
-    counts = {day: round(rows * scale) for day, rows in series.items()}
-    for day in [*counts][WARM_UP::every]:
-        with TemporaryDirectory() as folder:
-            path = f"{folder}/series.duckdb"
-            with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
-                past = ", ".join(f"(DATE '{each}', {rows})" for each, rows in counts.items() if each < day)
-                database.execute(f"CREATE TABLE counts AS FROM (VALUES {past}) AS given(day, n)")
-                for name, factor in FACTORS.items():
-                    days = f"FROM counts UNION ALL SELECT DATE '{day}', {int(counts[day] * factor)}"
-                    database.execute(
-                        f"CREATE VIEW {name} AS SELECT day FROM (SELECT day, unnest(range(n)) FROM ({days}))"
-                    )
-                    database.execute(f"COMMENT ON VIEW {name} IS '@warn=[monitor(volume, on=day)]'")
-            results = scan(path, now=f"{day + timedelta(1)}T06:00:00Z").results
-        if unjudged := [result.message for result in results if result.status not in ("pass", "warn")]:
-            raise RuntimeError(f"{day} was not judged: {unjudged[0]}")
-        statuses = {result.table.rpartition(".")[2]: result.status for result in results}
-        yield [statuses[name] == "warn" for name in FACTORS]
+    return {day: round(value * scale) for day, value in series.items()}
 
 
-def shares(days: list[list[bool]]) -> list[float]:
-    return [sum(column) / len(days) for column in zip(*days, strict=True)]
+def alarms(folder: Path, day: date, rows: int, store: str) -> bool:
+    """Whether the next morning's scan warns, if the day has so many rows."""
+    (folder / "newest.csv").write_text(f"{day},{rows}\n")
+    [result] = meta_qa.scan(folder / "series.duckdb", now=f"{day + timedelta(1)}T06:00Z", store=folder / store).results
+    if result.status not in ("pass", "warn"):
+        raise RuntimeError(f"{day} was not judged: {result.message}")
+    return result.status == "warn"
+
+
+def create(series: dict[date, int], folder: Path) -> None:
+    """A view with the series' rows before the day that newest.csv names, and that file's count for the day itself."""
+    (folder / "newest.csv").write_text("2000-01-01,0\n")
+    newest = f"read_csv('{folder}/newest.csv', auto_detect=false, columns={{day: 'DATE', n: 'INT'}})"
+    days = f"WITH newest AS (FROM {newest}) FROM counts WHERE day < (SELECT day FROM newest) UNION ALL FROM newest"
+    rows = ", ".join(f"(DATE '{day}', {count})" for day, count in series.items())
+    with duckdb.connect(folder / "series.duckdb", config=CONFIG) as database:
+        database.execute(f"CREATE TABLE counts AS FROM (VALUES {rows}) AS given(day, n)")
+        database.execute(f"CREATE VIEW days AS SELECT day FROM (SELECT day, unnest(range(n)) FROM ({days}))")
+        database.execute("COMMENT ON VIEW days IS '@warn=[monitor(volume, on=day)]'")
+
+
+def shares(series: dict[date, int], every: int, folder: Path) -> list[float]:
+    """The shares of days with an alarm, of those on which one begins, and of each kind of spoilt day that is caught."""
+    create(series, folder)
+    first, real, spoilt = [*series][WARM_UP], [], {name: [] for name in FACTORS}
+    for number in range((max(series) - first).days + 1):
+        day = first + timedelta(number)
+        for name, factor in FACTORS.items() if day in series and number and not number % every else ():
+            shutil.copy(folder / "history.db", folder / "trial.db")
+            spoilt[name].append(alarms(folder, day, int(series[day] * factor), "trial.db"))
+        is_odd = alarms(folder, day, series.get(day, 0), "history.db")
+        real += [is_odd] if day in series else []
+    begun = [now and not before for before, now in pairwise([False, *real])]
+    return [*map(fmean, (real, begun, *spoilt.values()))]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="judge only every Nth day")
-    parser.add_argument("--direct", action="store_true")
+    parser.add_argument("--every", type=int, default=5, metavar="N", help="spoil every Nth day")
     given = parser.parse_args()
-    alarms = forecast_alarms if given.direct else scan_alarms
-    found = {path.stem: shares([*alarms(read(path), given.every)]) for path in sorted(given.folder.glob("*.csv"))}
-    found["mean"] = [sum(column) / len(column) for column in zip(*found.values(), strict=True)]
-    print(f"| series | {' | '.join(FACTORS)} |")
-    for name, own in found.items():
-        print(f"| {name} | {' | '.join(f'{share:.2%}' for share in own)} |")
+    print(f"| series | alarms | alarms that begin | {' | '.join(FACTORS)} |")
+    found = []
+    for path in sorted(given.folder.glob("*.csv")):
+        with TemporaryDirectory() as folder:
+            found.append(shares(read(path), given.every, Path(folder)))
+        print(f"| {path.stem} | {' | '.join(f'{share:.2%}' for share in found[-1])} |", flush=True)
+    print(f"| mean | {' | '.join(f'{fmean(column):.2%}' for column in zip(*found, strict=True))} |")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 python -m tools.benchmarks.monitors SAKILA_FOLDER [WAREHOUSE...] [--every DAYS]
 
 SAKILA_FOLDER holds a gzipped CSV file for each table. The other rows come from packages on PyPI.
-Each night has the rows up to midnight. An incident is staged on a copy, and counts only if its own aspect warns.
+Each night has the rows up to midnight. An incident is staged on a copy, and is caught if its table gets
+a warning that it does not get on that night without the incident.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import duckdb
 import meta_qa
 from meta_qa.results import Result
 from tools.benchmarks import monitor_chance, public_rows
-from tools.benchmarks.monitor_incidents import Target, incidents
+from tools.benchmarks.monitor_incidents import SCHEMA, Target, incidents
 from tools.benchmarks.public_databases import load_flights, load_sakila
 
 
@@ -30,6 +31,7 @@ class Replay(NamedTuple):
     first_night: date
     nights: int
     targets: list[Target]  # tables with no target, and those with no time, have all their rows from the start
+    has_incidents: bool = True
 
 
 # The shop rents for a week and then rests for two. Each rest is closed up by whole days, so that each night has a load.
@@ -74,16 +76,27 @@ MORE_TUNING = {
     Target("road", "created_at", "traffic_volume", "weather_main", other="temp"): 2017,
     Target("stocks", "created_at", "volume", "symbol", other="open"): 2017,
 }
-HELD_OUT = {
+FEW_ROWS = {
     Target("stops", "created_at", "lat", "neighborhood", label="problem", other="MDC", stamp="created_at"): 2017,
     Target("ratings", "created_at", "rating", "title", other="genres"): 2016,
     Target("reports", "created_at", "age", "neighborhood", label="force_type", other="sex"): 2018,
     Target("strikes", "created_at", "speed", "operator", label="time_of_day", other="sky"): 1998,
+}
+SENSORS = {
     Target("air", "created_at", "PRES", key="No", label="cbwd", other="DEWP"): 2013,
+    Target("rooms", "created_at", "T1", other="lights"): 2016,
+    Target("cities", "created_at", "avg_humidity", "city", label="city", other="events"): 2017,
+    Target("bikes", "created_at", "count", other="pn"): 2015,
+}
+HELD_OUT = {
+    Target("discs", "created_at", "dollar_value", other="number_of_cds"): 1998,
+    Target("parking", "created_at", "Occupancy", "SystemCodeNumber", other="Capacity", stamp="created_at"): 2016.72,
+    Target("power", "created_at", "Voltage", other="Global_intensity"): 2007,
+    Target("calls", "created_at", "Calls", stamp="created_at"): 2003.3,
 }
 
 
-def mixed(years: dict[Target, int]) -> Replay:
+def mixed(years: dict[Target, float]) -> Replay:
     moves = (
         f"UPDATE {each.table} SET created_at = created_at + to_weeks({round((2017 - year) * 365.25 / 7)})"
         for each, year in years.items()
@@ -99,6 +112,8 @@ REPLAYS = {
     "flights-autumn": Replay(lambda path, _: load_flights(path), IN_UTC, date(2013, 9, 15), 60, FLIGHTS),
     "tuning": mixed(TUNING),
     "more-tuning": mixed(MORE_TUNING),
+    "few-rows": mixed(FEW_ROWS),
+    "sensors": mixed(SENSORS),
     "held-out": mixed(HELD_OUT),
     "chance": Replay(
         lambda path, _: monitor_chance.load(path),
@@ -106,6 +121,7 @@ REPLAYS = {
         monitor_chance.FIRST_NIGHT,
         monitor_chance.NIGHTS,
         [Target(name, "created_at") for name in monitor_chance.TABLES],
+        has_incidents=False,
     ),
 }
 
@@ -113,6 +129,10 @@ REPLAYS = {
 def alarms(folder: Path, store: str, night: date) -> list[Result]:
     run = meta_qa.scan(folder / "night.duckdb", monitor=True, now=f"{night}T03:00", store=folder / store)
     return [result for result in run.results if result.status not in ("pass", "empty")]
+
+
+def warned(results: list[Result], target: Target) -> set[str]:
+    return {each.expression for each in results if each.status == "warn" and each.table == f"main.{target.table}"}
 
 
 def load_night(folder: Path, targets: list[Target], night: date, incident: str = "") -> None:
@@ -145,26 +165,26 @@ def replay(name: str, sakila: Path, every: int, folder: Path) -> None:
     for number in range(chosen.nights):
         night = chosen.first_night + timedelta(number)
         load_night(folder, chosen.targets, night)
-        for target in chosen.targets if number % every == every // 2 else ():
+        if number:
+            shutil.copy(folder / "history.db", folder / "before.db")
+        clean = alarms(folder, "history.db", night)
+        noisy += bool(clean)
+        for each in clean:
+            print(f"  alarm on {night}: {each.table} {each.expression}: {each.message.splitlines()[0]}")
+        for target in chosen.targets if chosen.has_incidents and number % every == every // 2 else ():
             if not has_rows(folder, target, night):  # an idle day cannot be spoilt
                 continue
             sound = checksum(folder, target)
-            for incident, (aspect, statement) in incidents(target, night - timedelta(1)).items():
-                shutil.copy(folder / "history.db", folder / "trial.db")
+            for incident, statement in incidents(target, night - timedelta(1)).items():
+                shutil.copy(folder / "before.db", folder / "trial.db")
                 load_night(folder, [target], night, statement)
-                if aspect != "schema" and checksum(folder, target) == sound:  # it found no row to spoil
+                if incident not in SCHEMA and checksum(folder, target) == sound:  # it found no row to spoil
                     continue
-                found = alarms(folder, "trial.db", night)
                 staged[incident] += 1
-                warned = {(each.table, each.expression) for each in found if each.status == "warn"}
-                if (f"main.{target.table}", f"monitor({aspect})") not in warned:
+                if not warned(alarms(folder, "trial.db", night), target) - warned(clean, target):
                     missed[incident] += 1
                     print(f"  missed on {night}: {incident} in {target.table}")
             load_night(folder, [target], night)
-        found = alarms(folder, "history.db", night)
-        noisy += bool(found)
-        for each in found:
-            print(f"  alarm on {night}: {each.table} {each.expression}: {each.message.splitlines()[0]}")
     caught = staged.total() - missed.total()
     print(f"{name}: {caught} of {staged.total()} incidents caught; alarms on {noisy} of {chosen.nights} clean nights")
 
@@ -173,7 +193,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sakila", type=Path)
     parser.add_argument("warehouses", nargs="*", default=[*REPLAYS])
-    parser.add_argument("--every", type=int, default=10, help="the nights from one round of incidents to the next")
+    parser.add_argument("--every", type=int, default=20, help="the nights from one round of incidents to the next")
     arguments = parser.parse_args()
     for name in arguments.warehouses:
         with tempfile.TemporaryDirectory() as folder:
