@@ -19,7 +19,7 @@ BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "off", "0"), False)
 
 def timed_out(seconds: float) -> TableError:
     return TableError(
-        f"the query was cancelled after {seconds:g} s. Raise --timeout, or give it fewer rows (in a scan, by @window)."
+        f"the query was cancelled after {seconds:g} s. Raise --timeout, or give it fewer rows (by @window or @where)."
     )
 
 
