@@ -191,7 +191,7 @@ def test_a_prefix_that_tables_share_is_no_part_of_their_names(duck):
     }
 
 
-@pytest.mark.parametrize(("other", "links"), [("note", 1), ("target_type", 0)])
+@pytest.mark.parametrize(("other", "links"), [("note", 1), ("target_type", 0), ("target_table", 0)])
 def test_values_find_no_parent_for_a_column_whose_table_another_column_names(duck, other, links):
     child = table(80, id=SERIAL, target_id=("int", lambda n: 1 + (n % 40) ** 2), **{other: ("text", lambda _: "a")})
     source = duck.load({"people": table(40, id=("int", lambda n: 1 + n * n)), "t": child})
