@@ -128,7 +128,7 @@ def _tables_named(column: str) -> set[str]:
 
 def _distinct_items(field: Field, earlier: Sql | None, dialect: Dialect) -> list[Sql]:
     """The counts of its values and of its distinct values, and then the same for the `earlier` rows."""
-    items = written(_value_counts, field, dialect, dialect)
+    items = written(_value_counts, field, dialect)
     return [*items, *(_value_counts(field, dialect, earlier) if earlier else ())]
 
 

@@ -100,7 +100,7 @@ def is_calendar(name: str, *others: str) -> bool:
 
 def figures_of(field: Field, it: Subject, is_key: bool) -> list[Figure]:
     name, words = field.name, words_in(field.name)
-    parts = written(_parts, field, it.dialect, it, is_calendar(name), is_key or bool(words & IDENTIFIERS))
+    parts = written(_parts, field, it, is_calendar(name), is_key or bool(words & IDENTIFIERS))
     triples = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     return [Figure(f"{kind}:{name}", kind, name, total, among) for kind, total, among in triples]
 

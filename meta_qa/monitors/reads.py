@@ -151,11 +151,11 @@ def _hour(time: Field, dialect: Dialect) -> list[Sql]:
 
 
 def day_sql(time: Field, dialect: Dialect) -> Sql:
-    return written(_day, time, dialect, dialect)[0]
+    return written(_day, time, dialect)[0]
 
 
 def hour_sql(time: Field, dialect: Dialect) -> Sql:
-    return written(_hour, time, dialect, dialect)[0]
+    return written(_hour, time, dialect)[0]
 
 
 def summary(watch: Watch, items: Sequence[Sql], first: int, last: int) -> Need:
@@ -194,7 +194,7 @@ def recount(watch: Watch, time: Field | None, start: int, *, is_whole: bool = Tr
     conditions = () if is_whole else days_between(watch.it, time, start, watch.today + 1)
     if is_whole and watch.table.needs_partition_filter:
         conditions = (since(watch.it, time, FIRST, or_null=True),)
-    return need_of(watch, RowsBy(*written(_day_or_stray, time, watch.it.dialect, watch.it, start)), conditions)
+    return need_of(watch, RowsBy(*written(_day_or_stray, time, watch.it, start)), conditions)
 
 
 def count_of(rows: Rows, start: int, *, is_whole: bool = True) -> Count:
@@ -219,7 +219,7 @@ def _label(field: Field, dialect: Dialect) -> list[Sql]:
 def breakdown(watch: Watch, fields: Sequence[Field], with_hours: bool, first: int, last: int) -> Need:
     """The rows of these days by each column's labels, and then by the hour of their time."""
     dialect, time = watch.it.dialect, watch.time
-    columns = [(field.kind in TEXTS, written(_label, field, dialect, dialect)[0]) for field in fields]
+    columns = [(field.kind in TEXTS, written(_label, field, dialect)[0]) for field in fields]
     columns += [(False, hour_sql(time, dialect))] if time and with_hours else []
     day = day_sql(time, dialect) if time else dialect.write(sql.cast(exp.Null(), dialect.integer_type))
     return need_of(watch, Breakdown(day, tuple(columns)), watch.between(first, last))

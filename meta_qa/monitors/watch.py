@@ -191,7 +191,7 @@ class Watch:
 
 
 def days_between(it: Subject, time: Field, first: int, last: int) -> tuple[Condition, ...]:
-    texts = written(_bounds, time, it.dialect, it, first, last)
+    texts = written(_bounds, time, it, first, last)
     return tuple(Condition(text, frozenset(time.column_names), bool(time.computed)) for text in texts)
 
 

@@ -14,10 +14,15 @@ from meta_qa.sql.fields import Field
 
 def totals(name, dialect):
     it = Subject(None, dialect, datetime(2027, 1, 1, tzinfo=UTC), datetime(1971, 1, 1, tzinfo=UTC))
-    return {each.kind: each.total for each in figures_of(Field((name,), "INTEGER", Kind.INTEGER), it, False)}
+    return {
+        each.kind: each.total for each in figures_of(Field(tuple(name.split("/")), "INTEGER", Kind.INTEGER), it, False)
+    }
 
 
-@pytest.mark.parametrize(("name", "quoted"), [("total", '"total"'), ('a "b', '"a ""b"'), ("qa_any", '"qa_any"')])
+@pytest.mark.parametrize(
+    ("name", "quoted"),
+    [("total", '"total"'), ('a "b', '"a ""b"'), ("qa_any0", '"qa_any0"'), ("qa_any1/a b", '"qa_any1"."a b"')],
+)
 def test_each_column_is_read_under_its_own_name(name, quoted):
     assert totals(name, DuckDBDialect())["zeros"] == f"COALESCE(COUNT_IF(qa_t.{quoted} <> 0), 0)"
 
