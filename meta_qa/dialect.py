@@ -53,6 +53,7 @@ class Dialect:
     has_ancient_times = False  # before the year 1, or -infinity, which Python has no value for
     has_infinite_times = False  # the text 'infinity' can stand for a time later than any other
     selects_keys = False  # a select list can repeat the `key` of text or an integer from GROUP BY, to show its value
+    groups_keys = False  # a read of only a key's repeats is faster as a GROUP BY than as COUNT(DISTINCT)
     has_anti_join = False  # it has ANTI JOIN, and runs that faster than NOT EXISTS
     has_bitmaps = False  # it has `not_in_bitmap`, and runs that faster than NOT EXISTS
     nan_is_largest = True  # or else it cannot be stored, or fails every comparison by itself
@@ -377,6 +378,10 @@ class Dialect:
     def not_in_bitmap(self, place: Tree, places: exp.Select, size: int) -> Tree:
         """That a number from 0 to below `size` is not among such numbers in the select's column `qa_place`."""
         raise NotImplementedError
+
+    def distinct_in_words(self, field: Field) -> tuple[Tree, Tree] | None:
+        """With `groups_keys`, for integers as bits: the number of a value's word, and the count of a word's values."""
+        return None
 
     def distinct_in_range(self, field: Field, low: int, high: int) -> Tree | None:
         """A faster count of distinct integers known to lie in a narrow range, if the engine has one."""

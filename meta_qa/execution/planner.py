@@ -264,7 +264,9 @@ def _shared_read(need: Need, dialect: Dialect) -> Hashable:
         return need
     if dialect.bills_bytes:  # in one read with an unwindowed need, a windowed one would see every partition
         return need.table, need.arrays, measure.groups(), pruning(need)
-    if measure.hashes_rows and dialect.columnar and not is_small(need.table):
+    # To count one column's distinct values, a cluster shuffles the whole read. A partitioned table has many rows.
+    reads_twice = dialect.columnar or (dialect.union_batch and need.table.partitioned_by)
+    if measure.hashes_rows and reads_twice and not is_small(need.table):
         return need
     return need.table, need.arrays, measure.groups()
 

@@ -37,7 +37,8 @@ def measuring(read: Read, dialect: Dialect) -> exp.Select:
     """A select with a value for each need. It has one row, or else one for each group, which starts with its labels."""
     first = read[0]
     if first.measure.is_aggregate():
-        select = grouped(_aggregates(with_row_counts(read), dialect), first, dialect)
+        alone = first.measure.select_alone(first, dialect) if len(read) == 1 else None
+        select = alone or grouped(_aggregates(with_row_counts(read), dialect), first, dialect)
     else:
         select = first.measure.select(first, dialect)
         if first.measure.counts_faults:

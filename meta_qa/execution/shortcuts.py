@@ -43,10 +43,10 @@ def can_prune(table: Table, columns: frozenset[str]) -> bool:
 
 
 def likely_zero(checks: Iterable[Check], failing: Collection[str] = ()) -> set[Need]:
-    """The counts of bad rows in large tables that will probably be 0. `failing` has the ids that last failed."""
+    """The counts of bad rows, outside small tables, that will probably be 0. `failing` has the ids that last failed."""
     likely, unlikely = set[Need](), set[Need]()
     for check in checks:
-        if _is_stored(check.table) and not is_small(check.table) and (need := check.offending):
+        if _is_plain(check.table) and not is_small(check.table) and (need := check.offending):
             (unlikely if check.id in failing or check.tolerance or check.mute_until else likely).add(need)
     return likely - unlikely
 
@@ -56,6 +56,8 @@ def shortcuts_for(
 ) -> Iterator[Shortcut]:
     """The shortcuts to try for a need, in turn. Each is a proof about one kind of measure, and most kinds have none."""
     measure = need.measure
+    if need.table.rows is None and not dialect.union_batch:  # a table is taken as large only where none has a size
+        likely = ()
     found: list[Shortcut | None] = []
     if isinstance(measure, Repeats):
         found.append(_enforced(need, measure))
@@ -91,7 +93,7 @@ def _distinct_hashes(need: Need, repeats: Repeats, dialect: Dialect) -> Shortcut
     """Keys whose hashes all differ have no repeat. Equal hashes show nothing, so the keys are then counted too."""
     if dialect.key_hash(repeats.fields) is None:
         return None
-    return _bounded(need, RepeatedHashes(repeats, is_alone=dialect.columnar))
+    return _bounded(need, RepeatedHashes(repeats, is_alone=dialect.columnar and not dialect.groups_keys))
 
 
 def _bitmap(need: Need, measure: Repeats | Gaps, field: Field, dialect: Dialect) -> Shortcut | None:
@@ -165,7 +167,11 @@ def _is_narrow(filled: int, low: int, high: int) -> bool:
 
 def _is_stored(table: Table) -> bool:
     """Whether two reads of one snapshot give the same rows. Those of a view, or under a policy, may not."""
-    return table.type != "view" and table.rows is not None and not table.hidden
+    return _is_plain(table) and table.rows is not None
+
+
+def _is_plain(table: Table) -> bool:
+    return table.type != "view" and not table.hidden
 
 
 def _extent(need: Need, field: Field) -> tuple[Need, ...]:

@@ -127,6 +127,10 @@ class Measure:
         """Its value among the rows that meet `scope`, as an item of a select list."""
         raise NotImplementedError
 
+    def select_alone(self, need: Need, dialect: Dialect) -> exp.Select | None:
+        """For an aggregate that counts faults and shares no pass: a faster select of that count and of its rows."""
+        return None
+
     def select(self, need: Need, dialect: Dialect) -> exp.Select:
         """For a measure that is no aggregate: a select of its value, after the labels if the need has groups."""
         return grouped(self.counted_rows(need, [sql.count()], dialect), need, dialect)

@@ -39,6 +39,13 @@ class Repeats(Measure):
         distinct = quick or sql.count(exp.Distinct(expressions=[sql.only_if(scope, dialect.key(field))]))
         return sql.minus(dialect.count_values(field, scope), distinct)
 
+    def select_alone(self, need: Need, dialect: Dialect) -> exp.Select | None:
+        if not dialect.groups_keys:
+            return None
+        [field] = self.fields
+        key, distinct = dialect.distinct_in_words(field) or (dialect.key(field), sql.integer(1))
+        return _repeats_by_group(need, key, distinct, dialect)
+
     def select(self, need: Need, dialect: Dialect) -> exp.Select:
         by = grouping.keys if (grouping := need.measure.groups()) else ()
         keys = {f"qa_key{position}": each.key(dialect) for position, each in enumerate(by)}
@@ -48,8 +55,7 @@ class Repeats(Measure):
         positions = map(sql.integer, range(1, len(by) + 1))
         repeated.set("group", exp.Group(expressions=[*positions, *map(dialect.key, self.fields)]))
         repeated.set("having", exp.Having(this=exp.GT(this=sql.count(), expression=sql.integer(1))))
-        surplus = exp.Sum(this=sql.minus(sql.own_column("qa_copies"), sql.integer(1)))
-        total = sql.cast(exp.Coalesce(this=surplus, expressions=[sql.integer(0)]), dialect.integer_type)
+        total = _total(sql.minus(sql.own_column("qa_copies"), sql.integer(1)), dialect)
         select = sql.select_from([*(exp.Min(this=sql.own_column(name)) for name in labels), total], repeated)
         select.set("group", exp.Group(expressions=[*map(sql.own_column, keys)]) if by else None)
         return select
@@ -73,6 +79,7 @@ class RepeatedHashes(Measure):
     repeats: Repeats
     is_alone: bool = False  # in a select of its own, where sorting the hashes takes less time and memory
     counts_faults = True
+    hashes_rows = True
 
     def identity(self) -> tuple[object, ...]:
         return "repeated hashes", self.repeats
@@ -87,6 +94,13 @@ class RepeatedHashes(Measure):
         if len(filled) == 1:  # the same count as that of the column's values, which the engine then takes once
             return sql.minus(dialect.count_values(self.repeats.fields[0], scope), distinct)
         return sql.minus(sql.count(sql.only_if(judged, sql.integer(1))), distinct)
+
+    def select_alone(self, need: Need, dialect: Dialect) -> exp.Select | None:
+        if not dialect.groups_keys:
+            return None
+        hashed, filled = self._hashed(dialect)
+        key = sql.only_if(sql.all_of(filled) if filled else None, hashed)
+        return _repeats_by_group(need, key, sql.integer(1), dialect)
 
     def counted_rows(self, need: Need, values: Sequence[Tree], dialect: Dialect) -> exp.Select:
         hashed, filled = self._hashed(dialect)
@@ -206,6 +220,19 @@ class NotInBitmap(Measure):
             place(field), sql.filtered(places, [is_within(key)]), self.span[1] - self.span[0] + 1
         )
         return need.rows(values, dialect, sql.choice((is_within(field), is_missing), otherwise=sql.is_set(field.sql)))
+
+
+def _repeats_by_group(need: Need, key: Tree, distinct: Tree, dialect: Dialect) -> exp.Select:
+    """The need's repeats and its rows, given the distinct values that share a key. A NULL key has no repeats."""
+    values = {"qa_key": key, "qa_repeats": sql.minus(sql.count(), distinct), "qa_rows": sql.count()}
+    groups = need.rows([sql.named(value, name) for name, value in values.items()], dialect)
+    groups.set("group", exp.Group(expressions=[key.copy()]))
+    repeats = sql.only_if(sql.is_set(sql.own_column("qa_key")), sql.own_column("qa_repeats"))
+    return sql.select_from([_total(repeats, dialect), _total(sql.own_column("qa_rows"), dialect)], groups)
+
+
+def _total(counts: Tree, dialect: Dialect) -> Tree:
+    return sql.cast(exp.Coalesce(this=exp.Sum(this=counts), expressions=[sql.integer(0)]), dialect.integer_type)
 
 
 def _is_exact(field: Field, key: Field, dialect: Dialect) -> Tree | None:

@@ -23,6 +23,8 @@ TAKEN = {  # by each engine; the others take none
     "duck": {"_enforced", "_bitmap", "_distinct_hashes", "_gapless_parent"},
     "pg": {"_enforced", "_distinct_hashes", "_gapless_parent", "_parent_bitmap", "_recent_first"},
     "bq": {"_recent_first"},
+    "spark": {"_distinct_hashes"},
+    "trino": {"_distinct_hashes"},
 }
 
 

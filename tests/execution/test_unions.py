@@ -18,7 +18,7 @@ def uniting_duck(duck, monkeypatch):
     return duck
 
 
-@pytest.fixture(params=["uniting_duck", pytest.param("trino", marks=pytest.mark.full)])
+@pytest.fixture(params=["uniting_duck", *(pytest.param(name, marks=pytest.mark.full) for name in ("trino", "spark"))])
 def uniting(request):
     return request.getfixturevalue(request.param)
 
@@ -44,6 +44,14 @@ def test_tables_of_different_shapes_share_one_query(uniting):
         *[("fail", None), ("pass", None)],
     ]
     assert ([status for status, _ in found[8:]], queries) == (["empty", "empty"], 1)
+
+
+def test_text_keys_are_counted_again_only_where_their_hashes_repeat(uniting):
+    key = [("k", "text", "@assert=[not_duplicates]")]
+    tables = {"a": {"columns": key, "rows": [["x"], ["X"], ["x "], [None], [None]]}}
+    assert scanned(uniting, tables) == ([("pass", 0)], 1)
+    found, queries = scanned(uniting, {"b": {"columns": key, "rows": [["x"], ["y"], ["x"], ["x"]]}})
+    assert (found, queries) == ([("pass", 0), ("fail", 2)], 1 if uniting.engine == "duckdb" else 2)
 
 
 def test_a_value_that_breaks_the_shared_query_costs_only_its_own_check(uniting):

@@ -66,7 +66,14 @@ def test_a_query_whose_record_cannot_be_read_is_no_pass(trino, monkeypatch):
     assert (result["status"], "whether a policy hides data is unknown" in result["message"]) == ("error", True)
 
 
-def test_a_window_goes_by_the_partition_column_and_a_table_is_one_query(iceberg):
+def test_only_queries_of_rows_have_their_record_read(trino, monkeypatch):
+    asked = []
+    monkeypatch.setattr("meta_qa.integrations.trino.warehouse.applied_policy", lambda cursor: asked.append(1) or "")
+    run = library.scan(trino.table([("a", "int", "@assert=[not_null]")], [[1]]))
+    assert ([r.status for r in run.results], run.queries, len(asked)) == (["pass"], 1, 1)
+
+
+def test_a_window_goes_by_the_partition_column_and_the_key_is_counted_apart(iceberg):
     columns = "id bigint COMMENT '@assert=[not_null, not_duplicates]', made timestamp(6), seen timestamp(6)"
     iceberg.run(f"CREATE TABLE qa.t ({columns}) WITH (partitioning = ARRAY['bucket(id, 2)', 'day(seen)'])")
     iceberg.run("CREATE TABLE qa.plain (seen timestamp(6))")
@@ -74,7 +81,7 @@ def test_a_window_goes_by_the_partition_column_and_a_table_is_one_query(iceberg)
     with connect(iceberg.source) as warehouse:
         assert {t.name: t.partitioned_by for t in warehouse.catalog().tables} == {"plain": "", "t": "seen"}
     run = library.scan(iceberg.source, window=3, now="2027-01-01T12:00:00Z")
-    assert ([(r.status, r.rows) for r in run.results], run.queries) == ([("pass", 1), ("pass", 1)], 1)
+    assert ([(r.status, r.rows) for r in run.results], run.queries) == ([("pass", 1), ("pass", 1)], 2)
 
 
 def test_fields_of_records_and_elements_of_arrays_are_checked(iceberg):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from decimal import Context, Decimal
 
 from sqlglot import exp
@@ -11,7 +12,7 @@ from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.integrations.spark.types import TYPES
-from meta_qa.metadata import Kind
+from meta_qa.metadata import TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
@@ -32,6 +33,8 @@ class SparkDialect(Dialect):
     double_type = "DOUBLE"
     timestamp_type = "TIMESTAMP_NTZ"
     zoned_type = "TIMESTAMP_LTZ"
+    union_batch = 10
+    groups_keys = True
     has_ancient_times = True
 
     def write(self, tree: Tree, *, pretty: bool = False) -> Sql:
@@ -90,13 +93,29 @@ class SparkDialect(Dialect):
         return sql.call("UNIX_DATE", day)
 
     def length(self, field: Field) -> Tree:
-        return sql.call("ARRAY_SIZE", field.sql) if field.is_array else super().length(field)
+        if field.is_array:
+            return sql.call("ARRAY_SIZE", field.sql)
+        is_bare = field.kind is Kind.TEXT and not field.data_type.padded  # no collation changes a length
+        return exp.Length(this=field.sql) if is_bare else super().length(field)
 
     def matches(self, field: Field, pattern: str) -> Tree:
         from meta_qa.sql.regex import whole_match
         from meta_qa.sql.regex.flavours import JAVA
 
         return sql.call("REGEXP_LIKE", self.text(field), sql.text(whole_match(pattern, JAVA)))
+
+    def key_hash(self, fields: Sequence[Field]) -> Tree | None:
+        is_plain = all(field.kind in TIMES | {Kind.TEXT, Kind.INTEGER} and not field.is_array for field in fields)
+        is_wide = len(fields) > 1 or fields[0].kind is Kind.TEXT
+        return sql.call("XXHASH64", *map(self.key, fields)) if is_plain and is_wide else None
+
+    def distinct_in_words(self, field: Field) -> tuple[Tree, Tree] | None:
+        """Keys that lie close together make a 64th as many groups to hash and to shuffle, and others no more."""
+        if field.kind is not Kind.INTEGER or field.is_array:
+            return None
+        place = sql.cast(sql.operation(exp.BitwiseAnd, field.sql, 63), "INT")
+        bits = sql.call("BIT_OR", sql.call("SHIFTLEFT", sql.phrase("1L"), place))
+        return sql.call("SHIFTRIGHT", field.sql, sql.integer(6)), sql.call("BIT_COUNT", bits)
 
 
 def _digits(field: Field) -> tuple[int, int]:

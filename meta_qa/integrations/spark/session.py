@@ -39,6 +39,7 @@ SETTINGS = {  # whatever the server's own defaults are
     "spark.sql.optimizer.metadataOnly": "false",  # or an empty partition counts in MAX and DISTINCT
     "spark.sql.datetime.java8API.enabled": "true",
     "spark.sql.debug.maxToStringFields": "100000",  # or DESCRIBE leaves fields out
+    "spark.sql.codegen.useIdInClassName": "false",  # or like steps of a UNION are each compiled anew
 }
 LOGIN_WAIT, ANSWER_WAIT = 30.0, 600.0  # seconds of silence. A running query is reported on every few seconds.
 STATES, TYPE_IDS = ttypes.TOperationState, ttypes.TTypeId

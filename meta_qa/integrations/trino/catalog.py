@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from meta_qa.grouping import group_by
 from meta_qa.integrations.catalogs import Assembler, with_fields
-from meta_qa.integrations.schemas import listed_catalog, partition_column
+from meta_qa.integrations.schemas import SchemaWarehouse, listed_catalog, partition_column
 from meta_qa.integrations.trino.types import TYPES
 from meta_qa.metadata import Catalog
-from meta_qa.warehouse import Wanted, Warehouse
+from meta_qa.warehouse import Wanted
 
 TABLES = """
 SELECT table_schema, table_name, table_type, comment
@@ -30,18 +31,18 @@ MOST_NAMES = 100  # in a filter; with more, Trino lists the whole schema, and no
 
 
 def read_catalog(
-    warehouse: Warehouse, catalog: str, schemas: Sequence[str], wanted: Wanted, only: str, is_iceberg: bool
+    warehouse: SchemaWarehouse[Any], catalog: str, schemas: Sequence[str], wanted: Wanted, only: str, is_iceberg: bool
 ) -> Catalog:
-    fetch, literals = warehouse.fetch, warehouse.dialect.literals
+    ask, literals = warehouse.ask, warehouse.dialect.literals
     names = {"catalog": warehouse.dialect.quoted(catalog), "name": literals(catalog)}
     where = f"table_schema IN ({literals(*schemas)})" + f" AND table_name = {literals(only)}" * bool(only)
-    listed = fetch(TABLES.format(where=where, **names)).rows
+    listed = ask(TABLES.format(where=where, **names)).rows
     chosen = [row for row in listed if wanted.table(*row[:2])]
     if 0 < len(chosen) < min(len(listed), MOST_NAMES):
         where += f" AND table_name IN ({literals(*(row[1] for row in chosen))})"
     found = Assembler()
     partitions: dict[tuple[str, str], list[str]] = {}
-    for row in sorted(fetch(COLUMNS.format(where=where, **names)).rows, key=lambda row: row[-1]):
+    for row in sorted(ask(COLUMNS.format(where=where, **names)).rows, key=lambda row: row[-1]):
         schema, table, name, type_name, comment, nullable, extra, _ = row
         found.columns[schema, table] += with_fields((name,), TYPES.parse(type_name), comment or "", nullable)
         if extra == "partition key":  # as Hive marks them
@@ -52,7 +53,7 @@ def read_catalog(
         for start in range(0, len(rows), MOST_NAMES):
             hidden = literals(*(f"{row[1]}$partitions" for row in rows[start : start + MOST_NAMES]))
             where = f"table_schema = {literals(schema)} AND table_name IN ({hidden}) AND column_name = 'partition'"
-            for _, table, _, record, *_ in fetch(COLUMNS.format(where=where, **names)).rows:
+            for _, table, _, record, *_ in ask(COLUMNS.format(where=where, **names)).rows:
                 key = schema, table.removesuffix("$partitions")
                 own = {column.name for column in found.columns[key]}
                 partitions[key] = [  # Iceberg calls day(at) `at_day`

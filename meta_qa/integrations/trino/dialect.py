@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime, time
 from decimal import Decimal
 
@@ -96,3 +97,8 @@ class TrinoDialect(Dialect):
         from meta_qa.sql.regex.flavours import JAVA
 
         return sql.call("REGEXP_LIKE", self.text(field), sql.text(whole_match(pattern, JAVA)))
+
+    def key_hash(self, fields: Sequence[Field]) -> Tree | None:
+        if len(fields) > 1 or fields[0].kind is not Kind.TEXT or fields[0].is_array:
+            return None
+        return sql.call("FROM_BIG_ENDIAN_64", sql.call("XXHASH64", sql.call("TO_UTF8", self.key(fields[0]))))

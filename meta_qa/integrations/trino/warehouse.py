@@ -59,7 +59,7 @@ class Trino(SchemaWarehouse[Connection], SqlWarehouse):
         if self.database not in self.connectors:  # a suite's queries need none
             hint = did_you_mean(self.database, self.connectors) or " Write trino://user@host:port/catalog/schema."
             raise MetaQaError(f"{self.name} names no catalog that this user may see.{hint}")
-        rows = self.fetch(f"SHOW SCHEMAS FROM {self.dialect.quoted(self.database)}").rows
+        rows = self.ask(f"SHOW SCHEMAS FROM {self.dialect.quoted(self.database)}").rows
         return [schema for (schema,) in rows if schema != "information_schema"]
 
     def read(self, schemas: Sequence[str], wanted: Wanted, only: str = "", database: str = "") -> Catalog:
@@ -92,13 +92,18 @@ class Trino(SchemaWarehouse[Connection], SqlWarehouse):
         columns = self.description(query)
         return tuple(field for name, spelt, *_ in columns for field in with_fields((name,), TYPES.parse(spelt)))
 
+    def fetch(self, query: str) -> Answer:
+        self._policies.setdefault(query, UNKNOWN)
+        return super().fetch(query)
+
     def answer(self, connection: Connection, statement: str) -> Answer:
         """A query that is cancelled early has no columns, and raises its error only when its rows are asked for."""
         with closing(connection.connection.cursor()) as cursor:
             self.cursors[connection] = cursor
             cursor.execute(statement)
             rows = [tuple(row) for row in cursor.fetchall()]
-            self._policies[statement] = applied_policy(cursor)  # at once, since a busy server soon forgets a query
+            if statement in self._policies:
+                self._policies[statement] = applied_policy(cursor)  # at once, since a busy server soon forgets a query
             return Answer([column[0] for column in cursor.description or ()], rows)
 
     def hidden_from(self, query: str, tables: Sequence[Table]) -> str:
@@ -106,7 +111,7 @@ class Trino(SchemaWarehouse[Connection], SqlWarehouse):
 
     @cached_property
     def _policies(self) -> dict[str, str]:
-        """What may have been hidden from each statement that has run."""
+        """What may have been hidden from each query that was fetched. Those about the catalog are not looked up."""
         return {}
 
     def query_error(self, error: Exception) -> QueryError:

@@ -59,6 +59,39 @@ def test_numbers_are_not_rounded_and_do_not_wrap(spark_shop):
     assert "ARITHMETIC_OVERFLOW" in results[1]["message"] and "would round" in results[5]["message"]
 
 
+def test_integer_keys_are_counted_as_bits_to_the_ends_of_their_types(spark_shop):
+    def keys(bits):
+        ends = [-(2 ** (bits - 1)), 1 - 2 ** (bits - 1), 2 ** (bits - 1) - 2, 2 ** (bits - 1) - 1]
+        return [*ends, *range(-66, 67), None, None, ends[0], ends[-1], -1, 63, 63]
+
+    checks = ["not_duplicates", "not_duplicates(where='{0} < 0')", "not_duplicates(where='{0} IS NULL')"]
+    types = {"a": ("TINYINT", 8), "b": ("SMALLINT", 16), "c": ("INT", 32), "d": ("BIGINT", 64)}
+    columns = [(name, kind, f"@assert=[{', '.join(checks).format(name)}]") for name, (kind, _) in types.items()]
+    source = spark_shop.table(columns, zip(*(keys(bits) for _, bits in types.values()), strict=True))
+    found = [(r.status, r.rows, r.failed) for r in library.scan(source).results]
+    assert found[0::3] == [("fail", 142, 5)] * 4
+    assert found[1::3] == [("fail", 70, 2)] * 4
+    assert [status for status, _, _ in found[2::3]] == ["empty"] * 4
+    assert "DISTINCT" not in meta_qa("plan", source).output
+
+
+def test_keys_of_other_types_and_of_several_columns_have_exact_repeats(spark_shop):
+    columns = [(name, kind, "@assert=[not_duplicates]") for name, kind in [("f", "float"), ("d", "date")]]
+    columns += [("a", "text", ""), ("b", "text", "")]
+    rows = [["0.0", "2020-01-01", "x", None], ["-0.0", "2020-01-01", None, "x"], ["NaN", None, "x", "y"]]
+    rows += [["NaN", None, "y", "x"], [None, None, None, None]]
+    keys = "@assert=[not_duplicates(a, b), not_duplicates(a, b, nulls_equal=true), not_duplicates(a, d)]"
+    results = library.scan(spark_shop.table(columns, rows, keys)).results
+    assert [(r.rows, r.failed) for r in results] == [(2, 0), (5, 0), (1, 0), (4, 2), (2, 1)]
+
+
+def test_twelve_tables_with_keys_take_three_queries(spark_shop):
+    columns = [("id", "int", "@assert=[not_null, not_duplicates]")]
+    tables = {f"t{n:02}": {"columns": columns, "rows": [[64]] * (n + 1)} for n in range(12)}
+    run = library.scan(spark_shop.load(tables))
+    assert ([r.failed for r in run.results[1::2]], run.queries) == ([*range(12)], 3)
+
+
 def test_a_window_goes_by_the_partition_column_and_reads_no_other_partition(spark_shop):
     spark_shop.run(
         """CREATE TABLE t (id INT COMMENT '@assert=[not_null, not_duplicates]', made TIMESTAMP, shop INT, day DATE)
