@@ -26,6 +26,7 @@ http-server.log.enabled=false
 discovery.uri=http://127.0.0.1:{port}
 web-ui.enabled=false
 query.min-expire-age=10s
+task.info.max-age=10s
 plugin.dir={folder}/plugin
 catalog.config-dir={folder}/catalog
 access-control.config-files={folder}/access.properties
