@@ -131,5 +131,5 @@ def losses_named(name: str, pending: Sequence[Loss]) -> list[Loss]:
     )
     if not found:
         hint = did_you_mean(name, (loss.place for loss in by_place))
-        raise MetaQaError(f'no table that has lost its checks or its rows matches "{name}".{hint}')
+        raise MetaQaError(f'the last scan found nothing to accept in "{name}".{hint}')
     return found

@@ -218,6 +218,8 @@ def _shifted_day(watch: Watch, by_day: Mapping[int, Sequence[int]], days: Sequen
         f"the times {watch.on(day)} are about {counted(abs(shift), 'hour')} {'later' if shift > 0 else 'earlier'} "
         "in the day than usual, as if their zone had changed"
     )
+    if sum(seen) < 0.75 * median(map(sum, same_weekday or [by_day[each] for each in past])):
+        message += " or a part of the day were missing"
     return Finding(False, message, sql=_hourly_query(watch, day), kind="zone")
 
 

@@ -29,11 +29,13 @@ MOST_LABELS = {Kind.TEXT: 250, Kind.BOOLEAN: 2, Kind.INTEGER: 20}  # in a column
 
 
 class Distinct:
-    """Counts the distinct values of `days`, which end with the new ones. Every four weeks it sorts all columns anew."""
+    """Counts the distinct values of `days`, which end with the new ones. Now and then it sorts all columns anew."""
 
     def __init__(self, watch: Watch, days: Sequence[int], new_days: Sequence[int]) -> None:
-        self.watch, self.memory, self.days, self.new_days = watch, watch.memory, days, new_days
-        self.is_sorting = watch.today - self.memory.sorted_on >= 4 * WEEK
+        self.watch, self.memory, self.days = watch, watch.memory, days
+        self.first_new = min([*new_days, watch.grown_from])  # a load that overlaps the last one repeats its rows
+        has_new_column = not watch.fields.keys() <= (self.memory.columns or watch.fields).keys()
+        self.is_sorting = has_new_column or watch.today - self.memory.sorted_on >= 4 * WEEK
 
     @cached_property
     def _fields(self) -> list[Field]:
@@ -56,7 +58,7 @@ class Distinct:
 
     def _need(self, is_detailed: bool) -> Need:
         watch, dialect = self.watch, self.watch.it.dialect
-        earlier = watch.between(0, self.new_days[0] - 1)[1].sql if watch.time and is_detailed else None
+        earlier = watch.between(0, self.first_new - 1)[1].sql if watch.time and is_detailed else None
         items = [item for each in self._fields for item in _distinct_items(each, earlier, dialect)]
         conditions = watch.between(self.days[0], self.days[-1])
         if is_small(watch.table) and not dialect.bills_bytes:  # all its past is cheap to read

@@ -11,13 +11,17 @@ FEW_DAYS_OFF = 3
 
 
 def fixed_labels(past: Labels) -> list[Any]:
-    """Those of a week or more. One alone is only a column that seldom changes."""
-    days = [*past.values()]
-    if len(days) < WEEK:
-        return []
+    """Those of these days, if they are most of the labels. One alone is only a column that seldom changes."""
+    days = [*past.values()] or [{}]
     counts = {label: [each.get(label, 0) for each in days] for label in days[0].keys() & days[-1].keys()}
     found = [label for label in days[0] if label in counts and max(counts[label]) <= 1.25 * min(counts[label])]
-    return found if len(found) > 1 else []
+    return found if len(found) >= max(len(days[-1]) / 2, 2) else []
+
+
+def is_fixed(label: Any, past: Labels) -> bool:
+    """Whether this label, or with None any, has been so for a week. After an accept, fewer days suggest it."""
+    found = fixed_labels(dict([*past.items()][-WEEK:])) if len(past) >= WEEK else []
+    return bool(found) if label is None else label in found
 
 
 def may_be_off(label: Any, past: Labels) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from itertools import zip_longest
 from math import log1p
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from meta_qa.forecast import LOOKBACK, WEEK
 from meta_qa.grouping import group_by
 from meta_qa.metadata import Kind
 from meta_qa.monitors.figures import STAGES
-from meta_qa.monitors.fixed_labels import fixed_labels, may_be_off
+from meta_qa.monitors.fixed_labels import fixed_labels, is_fixed, may_be_off
+from meta_qa.monitors.label_counts import FEWEST_NEW, REAL_SHARE, counts_of, distance, gone_or_new, newcomer
 from meta_qa.monitors.memory import Memory
 from meta_qa.monitors.reads import Labels
 from meta_qa.monitors.schema import few
@@ -29,7 +30,6 @@ from meta_qa.text.wording import counted, percent
 
 KEPT_DAYS, FEWEST_DAYS = 2 * WEEK, 3
 FEWEST_EXPECTED = 9  # chance alone leaves out a label with so many rows on about one day in 8,000
-REAL_SHARE, FEWEST_NEW = 0.05, 4
 HABIT = 3  # so many days with a large new label show that such labels keep coming
 
 
@@ -94,7 +94,7 @@ class LabelWatch:
         is_judged, odd = self._by_day(found) if watch.time else self._as_a_whole(found)
         memory.incidents["labels"] = {"day": odd[-1].day} if odd and watch.time else {}
         if not watch.time:
-            counts = {each.field.name: _counts(found[each.field][each.day]) for each in odd}
+            counts = {each.field.name: counts_of(found[each.field][each.day]) for each in odd}
             memory.incidents["labels"] = {"counts": counts}
         if not odd:
             if not is_judged:
@@ -110,7 +110,9 @@ class LabelWatch:
             for each in odd
             if each.label is not None
         ]
-        message = f"{watch.on(day)}: {few([*map(self._words, odd)])}"
+        told = Counter(map(self._words, odd))
+        clauses = [words + f" (and {times - 1:,} more like it)" * (times > 1) for words, times in told.items()]
+        message = f"{watch.on(day)}: {few(clauses)}"
         parts = {
             f"{is_new}:{position}:{name}": self._words(each)
             for (name, is_new), alike in group_by(odd, lambda each: (each.field.name, each.is_new)).items()
@@ -153,12 +155,12 @@ class LabelWatch:
             earlier = [each for each in memory.label_odd_days if self.watch.today - LOOKBACK < each < day]
             memory.label_odd_days = earlier + [day] * bool(more or rewritten)
             if memory.nights == 1:
-                memory.label_counts |= {each.field.name: _counts(found[each.field][day]) for each in more}
+                memory.label_counts |= {each.field.name: counts_of(found[each.field][day]) for each in more}
             odd += more
         if not rewritten:
             days = past[::-5][:3]  # far enough apart that rows do not pass through a stage on all of them at once
             memory.label_past = {
-                field.name: {str(day): _counts(by_day[day]) for day in days if day in by_day}
+                field.name: {str(day): counts_of(by_day[day]) for day in days if day in by_day}
                 for field, by_day in found.items()
             }
         memory.label_days = past[-KEPT_DAYS - 1 :] if is_judged or memory.label_days else []
@@ -174,8 +176,8 @@ class LabelWatch:
         had, day = memory.label_counts.pop(field.name, None), min(memory.label_odd_days, default=0)
         if not (had and self._first_odd[field] and day in by_day) or memory.nights > 2 * WEEK:
             return
-        now = _counts(by_day[day])
-        has_changed = _distance(had, now) > 0.1 * sum(had) > sum(now) - sum(had) or len(now) != len(had)
+        now = counts_of(by_day[day])
+        has_changed = distance(had, now) > 0.1 * sum(had) > sum(now) - sum(had) or len(now) != len(had)
         if has_changed and day < self.new_days[0]:
             self.watch.note_filled_later(field.name)
         else:
@@ -189,6 +191,8 @@ class LabelWatch:
         """
         older = {day for day in by_day if day < self.first} - {*self.memory.label_odd_days}
         past = {day: by_day[day] for day in (*sorted(older), *sound) if day in by_day}
+        if odd.is_fixed and not is_fixed(None if odd.is_new else odd.label, past):
+            return True
         if not odd.is_new:
             return odd.is_fixed and may_be_off(odd.label, past)
         fewest = min(odd.rows, 2)
@@ -199,11 +203,14 @@ class LabelWatch:
     def _rewritten(self, field: Field, by_day: Labels) -> Odd | None:
         """A label that all the remembered days have lost or gained. After a rebuild, new days agree with the old."""
         kept = self.memory.label_past.get(field.name, {})
-        found = [_gone_or_new(had, _counts(by_day[int(day)])) for day, had in kept.items() if int(day) in by_day]
+        pairs = [(had, counts_of(by_day[int(day)])) for day, had in kept.items() if int(day) in by_day]
+        found = [gone_or_new(had, has) for had, has in pairs]
         if len(found) < 2 or len({is_new for is_new, _, _ in found}) > 1 or field.name in self.memory.unsettled:
             return None
         is_new, rows, share = found[0][0], sum(each[1] for each in found), min(each[2] for each in found)
-        if rows < FEWEST_EXPECTED or not self._is_real(share, is_new):
+        # Rows pass from label to label, but a summary's row that is deleted on each of the days is no chance.
+        is_deleted = all(len(had) > len(has) and had[: len(has)] == has and had[0] == had[-1] for had, has in pairs)
+        if not is_deleted and (rows < FEWEST_EXPECTED or not self._is_real(share, is_new)):
             return None
         return Odd(field, self.new_days[-1], None, rows * is_new, share, is_new, is_past=True)
 
@@ -214,11 +221,11 @@ class LabelWatch:
         caution, rows = self.watch.caution(len(self.watch.fields)) / self.watch.rule.sensitivity, sum(seen.values())
         totals = {each: sum(labels.values()) for each, labels in past.items()}
         usual: dict[Any, int] = {}
-        newcomer = 0.0  # the largest share of a label that was lately new
+        lately_new = 0.0  # the largest share of a label that was lately new
         for position, (each, labels) in enumerate(past.items()):
             for label, count in labels.items():
                 if position >= len(past) / 2 and label not in usual:
-                    newcomer = max(newcomer, count / totals[each])
+                    lately_new = max(lately_new, count / totals[each])
                 usual[label] = usual.get(label, 0) + count
         total = sum(totals.values())
         must_have = [each for each in past if (day - each) % WEEK == 0][-1:]
@@ -241,24 +248,25 @@ class LabelWatch:
         for label in (each for each in fixed if each not in seen and each not in missing):
             yield Odd(field, day, label, 0, usual[label] / total, False, is_fixed=True)
         # Where rare labels keep coming, one of them will now and then come with a batch of rows.
-        least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * newcomer, 3 * REAL_SHARE))
-        fewest_new = (FEWEST_NEW if newcomer else FEWEST_NEW - 1) * max(caution, 1)
+        least = max(REAL_SHARE / self.watch.rule.sensitivity, min(10 * caution * lately_new, 3 * REAL_SHARE))
+        fewest_new = (FEWEST_NEW if lately_new else FEWEST_NEW - 1) * max(caution, 1)
         for label, count in seen.items():
             share = count / rows
-            is_shown = len(fixed) == len(usual) > 0 or (count >= fewest_new and share * total >= 5 * FEWEST_EXPECTED)
-            if is_shown and share >= least and usual.get(label, 0) <= share * total / 100:
-                yield Odd(field, day, label, count, share, True)
+            is_shown = count >= fewest_new and share * total >= 5 * FEWEST_EXPECTED
+            is_new = share >= least and usual.get(label, 0) <= share * total / 100
+            if is_new and (is_shown or len(fixed) == len(usual) > 0):
+                yield Odd(field, day, label, count, share, True, is_fixed=not is_shown)
 
     def _as_a_whole(self, found: Mapping[Field, Labels]) -> tuple[bool, list[Odd]]:
         counts, today, odd, is_judged = self.memory.label_counts, self.watch.today, [], False
         for field, by_day in found.items():
-            had, has = counts.get(field.name), _counts(by_day.get(today, {}))
+            had, has = counts.get(field.name), counts_of(by_day.get(today, {}))
             is_judged |= had is not None
-            is_new, rows, share = _gone_or_new(had or [], has)
+            is_new, rows, share = gone_or_new(had or [], has)
             if rows >= FEWEST_NEW and self._is_real(share, is_new):
                 odd.append(Odd(field, today, None, rows * is_new, share, is_new))
                 continue
-            if had and has and (rows := _newcomer(had, has)):
+            if had and has and (rows := newcomer(had, has)):
                 odd.append(Odd(field, today, None, rows, rows / sum(has), True))
                 continue
             counts[field.name] = has or had or []
@@ -294,36 +302,6 @@ def _days_with_newcomers(new: Odd, past: Labels) -> int:
                 came_on.setdefault(label, position)
             last_seen[label] = position
     return len({*came_on.values()})
-
-
-def _gone_or_new(had: list[int], has: list[int]) -> tuple[bool, int, float]:
-    """Whether there are more labels, and the rows and the share of the one without which the counts line up."""
-    if not (had and has) or len(had) == len(has):
-        return False, 0, 0
-    is_new = len(has) > len(had)
-    longer, shorter = (has, had) if is_new else (had, has)
-    at = min(range(len(longer)), key=lambda at: _distance(longer[:at] + longer[at + 1 :], shorter))
-    return is_new, longer[at], longer[at] / sum(longer)
-
-
-def _newcomer(had: Sequence[int], has: list[int]) -> int:
-    """The rows of a large label without which the shares are much as they were. It may have wiped out rare labels."""
-
-    def distance(counts: Sequence[int]) -> float:
-        before, now = sum(had), max(sum(counts), 1)
-        return _distance([each * now for each in had], [each * before for each in counts]) / before / now
-
-    moved = distance(has)
-    large = (at for at, rows in enumerate(has) if rows >= max(REAL_SHARE * sum(has), FEWEST_NEW) and moved > 0.1)
-    return next((has[at] for at in large if distance(has[:at] + has[at + 1 :]) < moved / 3), 0)
-
-
-def _counts(labels: Mapping[Any, int]) -> list[int]:
-    return sorted(labels.values(), reverse=True)
-
-
-def _distance(first: Sequence[int], second: Sequence[int]) -> int:
-    return sum(abs(one - other) for one, other in zip_longest(first, second, fillvalue=0))
 
 
 def _plain(odd: Odd) -> Any:

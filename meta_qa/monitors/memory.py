@@ -24,6 +24,7 @@ class Memory:
     earlier: dict[str, int] = field(default_factory=dict)  # the notes of the last scan on an earlier day
     notes: dict[str, int] = field(default_factory=dict)
     late_days: list[int] = field(default_factory=list)  # the earlier days that today's scans judge again
+    grown_from: int | None = None  # the first day of the last week that has gained any row since an earlier day's scan
 
     # Volume
     first: int = 0
@@ -73,7 +74,7 @@ class Memory:
     def begin(self, today: int) -> None:
         if today != self.today:
             self.today, self.nights, self.earlier = today, self.nights + 1, dict(self.notes)
-            self.late_days = []
+            self.late_days, self.grown_from = [], None
 
     def by(self, time: str | None, scope: str) -> Memory:
         """This memory, or if the time column or the filters are others, the one that goes with those."""

@@ -5,7 +5,7 @@ from math import asin, expm1, log, log1p, pi, sin, sqrt
 from statistics import median
 
 from meta_qa.forecast import WEEK
-from meta_qa.monitors.figures import FEWEST_VALUES, FLOODS, LENGTH, NEGATIVE, SHARES, SIZE, SPREAD
+from meta_qa.monitors.figures import FEWEST_VALUES, FLOODS, LENGTH, NEGATIVE, SHARES, SIZE, SIZE_STEP, SPREAD
 
 # No smaller change is an incident: in points of a share, and in logarithms of a size and of a length.
 LEAST_CHANGE = dict.fromkeys(SHARES, 0.08) | {"upper": 0.2, "lower": 0.2, NEGATIVE: 0.3}
@@ -53,6 +53,8 @@ def usual_range(
     if is_share and not any(values) and past_rows >= 200:  # what so many rows never were, a few seldom are at once
         of_one_row = 0.32
     chance = of_one_row * sqrt(1 / rows + 1 / past_rows)
+    if kind == SIZE and len(values) >= 2 * WEEK and abs(rows - typical) <= typical / 10:
+        chance = min(chance, max(errors[-1], SIZE_STEP / 2))  # a summary's rows differ widely, but are no sample
     wildest = min(caution * (1.5 * errors[-1] if kind == SPREAD else 3 * (errors[-1] - spread)), WILDEST[kind])
     deviations = FLOOD_DEVIATIONS if kind in FLOODS and middle else DEVIATIONS
     width = max(caution * max(deviations * spread, DEVIATIONS * chance), wildest) / sensitivity

@@ -12,7 +12,7 @@ from meta_qa.execution.reuse import Reuse
 from meta_qa.forecast import LOOKBACK, WEEK
 from meta_qa.measures import Need
 from meta_qa.measures.groups import MAX_GROUPS
-from meta_qa.monitors import arrival, labels, reads, schema, values, volume
+from meta_qa.monitors import arrival, labels, reads, schema, sizes, values, volume
 from meta_qa.monitors.watch import Count, Finding, Watch
 from meta_qa.sql.fields import Field
 from meta_qa.warehouse import Contents, Warehouse
@@ -163,7 +163,7 @@ class Reading:
             yield from ((aspect, self.failure) for aspect in watch.aspects - {"schema"} if self.failure)
         else:
             if watch.time is None:
-                yield "volume", volume.whole_table(watch, count.total or 0)
+                yield "volume", sizes.finding(watch, count.total or 0)
                 yield "arrival", arrival.without_days(count, next(iter(self.candidates), None))
             else:
                 hours = arrival.known_hours(watch.memory) | self.hours

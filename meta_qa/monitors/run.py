@@ -110,7 +110,7 @@ def _tell_of_more(watch: Watch, aspect: str, found: Finding) -> None:
         told.pop(aspect, None)
     elif more := {name: words for name, words in found.parts.items() if name not in told.get(aspect, ())}:
         if aspect in told:
-            words = schema.few([*more.values()])
+            words = schema.few([*dict.fromkeys(more.values())])
             watch.news.append(f"{watch.table.full_name} monitor({aspect}) has found more: {words}.")
         told[aspect] = [*told.get(aspect, ()), *more]
 

@@ -53,7 +53,6 @@ def finding(watch: Watch) -> Finding:
                 changes[name] = f"{name} is gone"
     memory.columns = {name: kept[name] for name in had if name in kept} | kept
     if added:
-        memory.sorted_on = 0
         watch.news.append(f"{watch.table.full_name} has {counted(len(added), 'new column')}: {few(added)}.")
     if changes:
         memory.incidents["schema"] = has

@@ -70,6 +70,11 @@ class Values:
             self.days = sorted({*self.days, *({int(day) for day, _ in memory.first_odd.values()} & {*days})})
         self.late_days = [day for day in watch.late_days if watch.today - most_days <= day < self.new_days[0]]
         self.days = sorted({*self.days, *self.late_days})
+        # A column that is new or renamed has its past in the table.
+        is_known = "values" not in watch.aspects or not memory.days
+        self.unlearnt = set() if is_known else {each.name for each in self.figures} - memory.figures.keys()
+        if self.unlearnt and watch.time:
+            self.days = sorted({*self.days, *({*memory.days} & {*days[-most_days:]})})
         self.distinct = Distinct(watch, days[-min(2 * WEEK + 1, max(most_days, 2)) :], self.new_days)
         self._judged: dict[str, float | None] = {}  # the figures of the day that is being judged, by name
         self._labels: Mapping[Field, reads.Labels] = {}
@@ -118,11 +123,12 @@ class Values:
             if day in self.late_days:
                 odd += self._late_rows(day, values, counts)
             if day in memory.days and day not in self.new_days:
+                self._learn_columns(day, values)
                 self._note_settling(values, day, newest=by_day[max(by_day)][1])
             elif rows and (day in self.new_days or day not in memory.days):
                 judged, more = self._take_day(day, rows, values, counts)
                 odd += more
-        still_odd = memory.incidents["values"].get("figures", ())
+        still_odd = memory.incidents["values"].get("figures", {})
         memory.first_odd = {name: first for name, first in memory.first_odd.items() if name in still_odd}
         odd += self.distinct.repeats(found) if "repeats" in found else ()
         memory.notes["valued"], where = self.days[-1], watch.on(odd[-1].day if odd else self.days[-1])
@@ -134,6 +140,8 @@ class Values:
             message = f"{watch.on(first.day)}: {few([each.words for each in by_column.values()])}"
             query = watch.daily_query({"row_count": sql.count()} | first.values, first.day - 2 * WEEK, first.day)
             parts = {f"{each.kind}:{each.column}": each.words for each in odd}
+            floods = (name for name in parts if name.partition(":")[0] in FLOODS and name in still_odd)
+            parts |= {f"nearly all {name}": parts[name] for name in floods if still_odd[name] >= 0.9}
             return Finding(False, message, rows, len(by_column), query, kind=next(iter(first.values)), parts=parts)
         memory.days, memory.rows = memory.days[-KEPT_DAYS:], memory.rows[-KEPT_DAYS:]
         memory.figures = {each.name: memory.figures.get(each.name, [])[-KEPT_DAYS:] for each in self.figures}
@@ -161,6 +169,15 @@ class Values:
             for each, count in zip(self.figures, counts, strict=True)
         ]
         return int(totals[_row_count(self.watch.it.dialect)]), values, counts
+
+    def _learn_columns(self, day: int, values: Sequence[float | None]) -> None:
+        """Give the figures of new columns their values on a known day. One that was added is NULL until it began."""
+        memory = self.memory
+        for figure, value in zip(self.figures, values, strict=True):
+            if figure.name in self.unlearnt:
+                past = memory.figures.setdefault(figure.name, [None] * len(memory.days))
+                has_begun = figure.kind != "nulls" or value != 1 or any(each is not None for each in past)
+                past[memory.days.index(day)] = value if has_begun and not self._is_filled_later(figure) else None
 
     def _take_day(
         self, day: int, rows: int, values: Sequence[float | None], counts: Sequence[int]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise
 from math import ceil, floor
 from statistics import median, median_high, median_low
 
@@ -18,8 +17,9 @@ from meta_qa.monitors.watch import MOST_NEW_DAYS, Count, Finding, Watch, day_tex
 from meta_qa.operators.steady import NEW_LEVEL
 from meta_qa.text.wording import counted
 
-KEPT_SIGHTINGS, KEPT_SIZES = 8, 60
+KEPT_SIGHTINGS = 8
 FEWEST_LOST = 5  # rows; fewer come and go in the ordinary way
+SMALL_CHANGE = 0.1  # of its rows, which is an incident only in a table whose count has all but never changed
 FALLEN = 0.72  # of the earlier rows, which is midway between half of them and all
 HALVED = 0.62  # of them. In the first week of a fall, a day with more may be the end of a holiday
 STEADY = 0.6  # of the largest of the last twelve weeks, which nearly all of them reach if the level is steady
@@ -36,16 +36,21 @@ def forecast(memory: Memory, sensitivity: float = 1, caution: float = 1) -> Fore
     values: list[float] = list(memory.counts)
     for start, factor in memory.levels:
         end = max(int(start) - memory.first, 0)
-        if factor or not any(values[end:]):  # an accepted outage ends when rows come again
+        if factor or _is_accepted_outage(values, end):
             values[:end] = [each * factor for each in values[:end]]
     return Forecast("count", _dates(memory.first, len(values)), values, sensitivity=sensitivity, caution=caution)
+
+
+def _is_accepted_outage(counts: Sequence[float], accepted: int) -> bool:
+    """It ends when rows come again. What was accepted in its first week may have been a holiday, and ends with that."""
+    began = max((at + 1 for at, rows in enumerate(counts) if rows), default=0)
+    return began <= accepted and (len(counts) - began < WEEK or accepted - began >= WEEK - 1)
 
 
 def accept(memory: Memory) -> None:
     """Take the rows that the last scan found for the usual ones. What has been lost since then is not accepted."""
     incident = memory.incidents.pop("volume", {})
-    if level := incident.get("level") or incident.get("past"):
-        memory.levels.append(level)
+    memory.levels += filter(None, (incident.get("past"), incident.get("level")))
     memory.fell_on, memory.late_days = None, []
     memory.retention = incident.get("retention", memory.retention)
     for day, rows in incident.get("days", ()):
@@ -88,8 +93,10 @@ class DailyVolume:
         found = self.forecast.range_on(date.fromordinal(day)) if day > self.memory.first else None
         if found and found.low < 1 and min(self.memory.counts[: day - self.memory.first], default=0) >= FEWEST_LOST:
             found = found._replace(low=1)  # however much it varies, it has never come near to nothing
-        if found and (rows := self._fixed_rows(day - WEEK)):  # however few they are, twice as many are no chance
-            found = found._replace(high=min(found.high, max(2 * rows - 1, 1.5 * found.usual)))
+        before = self.forecast.values[: max(day - WEEK - self.memory.first, 0)]
+        fixed = _fixed_range(before, self.watch.rule.sensitivity)
+        if found and fixed and abs(found.usual - fixed.usual) < fixed.usual / 2:  # not an idle day, nor a monthly rush
+            found = fixed._replace(low=max(fixed.low, found.low) if found.low > 0 else 0)
         share = self.arrived.get(self.watch.today - day, 1)
         if found is None or share > 0.97:
             return found
@@ -122,7 +129,7 @@ class DailyVolume:
             return Finding(None, f"{seen}, with too little past to judge by: it needs a week", rows, rows)
         before = self.range_on(last - WEEK) if was_off else None
         has_settled = before and not before.holds(rows) and not before.holds(self._rows(last - WEEK))
-        return Finding(True, f"{seen}, with {_usual(usual)}" + f": {NEW_LEVEL}" * bool(has_settled), rows, rows)
+        return Finding(True, f"{seen}, with {usual_words(usual)}" + f": {NEW_LEVEL}" * bool(has_settled), rows, rows)
 
     def _rows(self, day: int) -> int:
         return self.count.by_day.get(day, 0)
@@ -140,11 +147,6 @@ class DailyVolume:
         grown = [day for day in judged if self._rows(day) > 1.5 * self.stored[day]]
         filled = next((day for day in grown if not self.stored[day]), before)
         return grown + [day for day in judged if day > filled and not self._rows(day)]
-
-    def _fixed_rows(self, end: int) -> int:
-        """The rows that each day had in the four weeks before this one, as in a daily summary, or 0 if they varied."""
-        counts = {self.stored.get(day, self._rows(day)) for day in range(end - 4 * WEEK, end)}
-        return counts.pop() if len(counts) == 1 else 0
 
     def _lasting_fall(self, odd: Mapping[int, Range]) -> dict[int, Range]:
         """The last day, if a fall that was reported still goes on, with the range from before that fall.
@@ -186,7 +188,7 @@ class DailyVolume:
         more = f", and {counted(len(others), 'other day')} from {day_text(others[0])} on" if others else ""
         if fell_on and fell_on < min(odd):
             more = f", and it has been low since {day_text(fell_on)}"
-        return f"{counted(self._rows(day), 'row')} {self.watch.on(day)}, with {_usual(usual)}{more}"
+        return f"{counted(self._rows(day), 'row')} {self.watch.on(day)}, with {usual_words(usual)}{more}"
 
     def _damaged_days(self, columns: Sequence[Labels]) -> list[int]:
         """The days that have lost rows or been loaded again. A purge of the oldest days is neither."""
@@ -196,17 +198,21 @@ class DailyVolume:
         doubled = dict(self._copied_days(columns))
         self.stored |= doubled
         start = max(self.count.start, watch.today - memory.retention if memory.retention else 0)
-        changed = [day for day, had in self.stored.items() if now.get(day, 0) != had and had and day >= start]
+        changed = sorted(day for day, had in self.stored.items() if now.get(day, 0) != had and had and day >= start)
         if not changed:
             return []
-        found, has_shrunk = [], self._has_shrunk()
-        for day in sorted(changed):
+        before = [self.stored.get(day, 0) for day in range(changed[0] - 4 * WEEK, changed[0])]
+        mended = self._mended_days(changed, before) - doubled.keys()
+        if "total" in memory.notes:
+            memory.notes["total"] -= sum(max(self.stored[day] - now[day], 0) for day in mended)
+        found, has_shrunk, fixed = [], self._has_shrunk(), _fixed_range(before, watch.rule.sensitivity)
+        for day in (each for each in changed if each not in mended):
             had, has = self.stored[day], now.get(day, 0)
             if day in self.reported and (has - had) / (self.reported[day] - had) > 0.5:
                 is_damaged = True
             elif has < had:
                 is_lost = has_shrunk or (had - has >= FEWEST_LOST and has <= 0.7 * had)
-                is_lost = is_lost or (not has and (had >= 3 or bool(self._fixed_rows(day))))
+                is_lost = is_lost or (not has and had >= 3) or bool(fixed and has < fixed.low <= had)
                 # A day that was reported as too large, and has been mended, has lost nothing.
                 is_damaged = is_lost and not (has and self._is_too_large(day, had, has))
             else:  # in its first week a day may still be filling up
@@ -217,6 +223,17 @@ class DailyVolume:
             found += [day] * is_damaged
         purged = memory.first + watch.today - memory.earlier.get("judged", self.last - 1)
         return found if self.count.older or max(found, default=0) >= purged else []
+
+    def _mended_days(self, changed: Sequence[int], before: Sequence[int]) -> set[int]:
+        """The changed days of a spell of short or double loads, if it is put back to the level of the weeks before."""
+        first, now = changed[0], self.count.by_day
+        is_accepted = any(start > first - 4 * WEEK for start, _ in self.memory.levels)
+        if is_accepted or changed[-1] < self.watch.today - MOST_NEW_DAYS:
+            return set()
+        usual = sum(median(before[(day - first) % WEEK :: WEEK]) for day in changed)
+        had, has = (sum(rows.get(day, 0) for day in changed) for rows in (self.stored, now))
+        is_mended = 0.8 * usual <= has <= usual / 0.8 and not HALVED * usual < had < usual / HALVED
+        return {day for day in changed if is_mended and day in now and day not in self.reported}
 
     def _copied_days(self, columns: Sequence[Labels]) -> Iterator[tuple[int, int]]:
         """Each day with new rows that is on the large side and has only even counts, with the rows of one copy."""
@@ -278,7 +295,8 @@ class DailyVolume:
         # Without a purge the largest size is kept, so that small losses on many nights add up.
         aged = sum(rows for day, rows in self.stored.items() if day < count.start)
         is_purged = count.older < had_older + aged if count.older else min(self.stored, default=oldest) < oldest
-        notes["total"] = count.total if is_purged and not has_shrunk else max(had_total, count.total)
+        total = count.total - sum(max(self._rows(day) - self.stored[day], 0) for day in days)  # without the copies
+        notes["total"] = total if is_purged and not has_shrunk else max(had_total, total)
 
     def _note_sighting(self, is_sound: bool) -> None:
         sightings, today = self.memory.sightings, self.watch.today
@@ -286,6 +304,19 @@ class DailyVolume:
             sightings.append([today, int(is_sound), *(self._rows(today - age) for age in range(1, WEEK))])
         sound = [each for each in sightings if each[1]]
         self.memory.sightings = (sound if len(sound) > 2 else sightings)[-KEPT_SIGHTINGS:]
+
+
+def _fixed_range(counts: Sequence[float], sensitivity: float) -> Range | None:
+    """The usual rows, if each day with any had the same in the last four weeks, as in a daily summary or a snapshot.
+
+    However few they are, twice as many are no chance. One more or less may be.
+    """
+    rows = [each for each in counts[-4 * WEEK :] if each]
+    if len(rows) < 18 or max(rows) > 1.03 * min(rows):
+        return None
+    usual = rows[-1]
+    change = max(SMALL_CHANGE / sensitivity * usual, 1)
+    return Range(max(usual - change, 1), usual, min(usual + change, max(2 * usual - 1, 1.5 * usual)))
 
 
 def _arrived_shares(sightings: Sequence[Sequence[int]], by_day: Mapping[int, int], today: int) -> dict[int, float]:
@@ -301,48 +332,5 @@ def _arrived_shares(sightings: Sequence[Sequence[int]], by_day: Mapping[int, int
     return dict(reversed(shares.items()))
 
 
-def _usual(found: Range) -> str:
+def usual_words(found: Range) -> str:
     return f"about {found.usual:,.0f} usual ({ceil(found.low):,} to {floor(found.high):,})"
-
-
-def _was_to_grow(sizes: Sequence[Sequence[int]], today: int) -> bool:
-    """Whether the rows that it has gained from day to day show that some were due since its last size."""
-    gains = {after: new - old for (before, old), (after, new) in pairwise(sizes) if after - before == 1}
-    if len(gains) < WEEK or min(gains.values()) < 0:
-        return False
-    usual = Forecast("count", [*map(date.fromordinal, gains)], [*gains.values()])
-    days = range(sizes[-1][0] + 1, today + 1)[:WEEK]
-    return any((found := usual.range_on(date.fromordinal(day))) and found.low >= FEWEST_LOST for day in days)
-
-
-def whole_table(watch: Watch, rows: int) -> Finding:
-    """Judge a table with no time column by its size at earlier scans."""
-    memory, today = watch.memory, watch.today
-    past = [each for each in memory.sizes if each[0] < today]
-    seen = f"the table has {counted(rows, 'row')}"
-    baseline = past or memory.sizes
-    if not baseline or not baseline[-1][1]:
-        memory.sizes = [[today, rows]]
-        return Finding(None, WAITING if rows else "no rows to judge", rows, rows)
-    day, had = baseline[-1]
-    steps = [(new - old) / (after - before) for (before, old), (after, new) in pairwise(past)]
-    usual = max(had + (median(steps[-2 * WEEK :]) * (today - day) if steps else 0), 1)
-    swings = sorted(max(old, new) / min(old, new) for (_, old), (_, new) in pairwise(past) if old and new)
-    factor = max(1.4, swings[-1 - len(swings) // 10] ** 2 if swings else 1) ** (1 / watch.rule.sensitivity)
-    low, high = min(had, usual) / factor, max(had, usual) * factor + 1
-    for (before, old), (_, new) in reversed([*pairwise(past[-2 * WEEK :])]):  # small losses on many nights add up
-        if old < new:
-            break
-        if rows < old / factor and low <= rows:
-            day, had, usual, low, high = before, old, old, old / factor, old * factor + 1
-    if rows == had and _was_to_grow(past, today):
-        low = had + 1
-    found = Range(low, usual, high)
-    if found.holds(rows):
-        memory.sizes = [*baseline, [today, rows]][-KEPT_SIZES:] if past else memory.sizes
-        return Finding(True, f"{seen}, with {_usual(found)}", rows, rows)
-    memory.incidents["volume"] = {"sizes": [[today, rows]]}
-    message = f"{seen}, and had {had:,} on {day_text(day)}, with {_usual(found)}"
-    query = watch.query({"row_count": sql.count()}, ())
-    kind = "more" if rows > high else "fewer"
-    return Finding(False, message, rows, rows, query, kind=kind, parts={kind: message})

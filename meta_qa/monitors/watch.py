@@ -15,6 +15,7 @@ from meta_qa import sql
 from meta_qa.binding.checks import Check
 from meta_qa.binding.survey import AnnotatedTable
 from meta_qa.binding.time_columns import likeliest_first, named_time, partition_time, rank
+from meta_qa.forecast import WEEK
 from meta_qa.measures import Condition
 from meta_qa.metadata import TIMES, Table
 from meta_qa.monitors.memory import Memory
@@ -159,6 +160,14 @@ class Watch:
         grown = {day for day, had in recent if now.get(day, 0) > 1.1 * had} - reported
         memory.late_days = sorted({*memory.late_days, *grown} & {*now})
         return memory.late_days
+
+    @cached_property
+    def grown_from(self) -> int:
+        """The first day of the last week that has gained a row since a scan on an earlier day, or else today."""
+        memory, now = self.memory, self.count.by_day if self.count else {}
+        grown = (day for day, had in [*enumerate(memory.counts, memory.first)][-WEEK:] if now.get(day, 0) > had)
+        memory.grown_from = min(memory.grown_from or self.today, next(grown, self.today))
+        return memory.grown_from
 
     def caution(self, columns: int = 1) -> float:
         """The factor by which the room for noise is widened, so that more tables and columns give no more alarms."""

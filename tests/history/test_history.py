@@ -330,7 +330,7 @@ def test_history_lists_runs_and_the_past_of_a_check(shop):
     [
         (["--check", "a.idd"], 'Did you mean "a.id"?'),
         (["prune"], "say which runs to keep"),
-        (["accept", "a"], "no table that has lost its checks or its rows"),
+        (["accept", "a"], "the last scan found nothing to accept"),
         (["--store", "none.db", "prune", "--keep", "1"], "there is no history in"),
         (["--store", "mysql://qa:hunter2@127.0.0.1/x"], "--store cannot be read"),
         (["--store", "postgresql:/qa:hunter2@127.0.0.1/x"], "--store cannot be read"),

@@ -58,7 +58,7 @@ def test_small_losses_on_many_nights_add_up(shop, has_time, first_alarm):
     for night in range(1, 6):
         if has_time:
             shop.load(29 + night)
-        shop.run(f"DELETE FROM qa.orders WHERE id < 30000 AND id % 1000 < {night * (6 if has_time else 5)}")
+        shop.run(f"DELETE FROM qa.orders WHERE id < 30000 AND id % 1000 < {night * 5}")
         found.append("volume" in shop.night(30 + night))
     assert found == [night >= first_alarm for night in range(1, 6)]
     accept(["orders"], shop.store)
@@ -164,3 +164,77 @@ def test_a_day_between_half_and_usual_ends_a_holiday_but_does_not_make_a_fall_th
         shop.load(number, count)
         found.append("volume" in shop.night(number + 1))
     assert found == alarms
+
+
+def test_a_load_that_overlaps_the_last_one_repeats_its_keys_on_each_scan_of_that_day(shop):
+    shop.night(30)
+    shop.load(30)
+    shop.run("INSERT INTO qa.orders FROM qa.orders WHERE id BETWEEN 29000 AND 29003")
+    for hour in ("03", "04"):
+        assert "id was unique, and 4 rows now repeat a value" in shop.night(31, hour)["values"]
+
+
+@pytest.mark.parametrize(("value", "words"), [("NULL", "NULL in 100%"), ("amount * 100", "100 times larger")])
+def test_a_renamed_column_is_judged_by_its_past_at_once(shop, value, words):
+    shop.night(30)
+    shop.load(30)
+    shop.run(f"ALTER TABLE qa.orders RENAME total TO amount; UPDATE qa.orders SET amount = {value} WHERE id >= 30000")
+    assert words in shop.night(31)["values"]
+
+
+def test_the_nulls_from_before_a_column_was_added_are_not_its_usual(shop):
+    shop.night(30)
+    for number in range(30, 35):
+        shop.load(number)
+    shop.run("ALTER TABLE qa.orders ADD tip INT; UPDATE qa.orders SET tip = 5 WHERE id BETWEEN 30000 AND 33999")
+    assert "tip is NULL in 100% of rows, with 0% usual" in shop.night(35)["values"]
+
+
+@pytest.mark.parametrize("is_doubled", [False, True])
+def test_a_load_that_was_wrong_for_over_a_week_passes_once_it_is_mended(shop, is_doubled):
+    shop.night(30)
+    for number in range(30, 40):
+        shop.load(number, 60 if is_doubled else 30)
+        if is_doubled:
+            shop.load(number)
+        assert "volume" in shop.night(number + 1)
+    shop.run("DELETE FROM qa.orders WHERE id >= 30000")
+    for number in range(30, 41):
+        shop.load(number)
+    assert shop.night(41) == {}
+
+
+def test_rare_labels_that_come_with_a_backfill_are_no_large_new_label(shop):
+    shop.run("UPDATE qa.orders SET country = 'Land ' || [1, 2, 3][id % 1000 - 56] WHERE id % 1000 > 56")
+    shop.run("CREATE TABLE late AS FROM qa.orders WHERE id % 1000 >= 44 AND id >= 15000")
+    shop.run("DELETE FROM qa.orders WHERE id IN (SELECT id FROM late)")
+    shop.night(30, tables="orders")
+    shop.run("INSERT INTO qa.orders FROM late; DROP TABLE late")
+    assert "earlier days" not in shop.night(30, "04").get("labels", "")
+
+
+def test_an_accepted_holiday_does_not_cover_an_outage_that_goes_on_for_a_week(shop):
+    shop.night(31)
+    accept(["orders"], shop.store)
+    assert [[*shop.night(number)] for number in (32, 36, 37, 38)] == [[], [], ["volume"], ["volume"]]
+    accept(["orders"], shop.store)
+    assert [shop.night(number) for number in (39, 60)] == [{}, {}]
+
+
+def test_a_flood_that_takes_nearly_all_rows_is_told_again(shop):
+    shop.run("UPDATE qa.orders SET total = NULL WHERE id >= 29000 AND id % 4 = 0")
+    shop.night(30)
+    shop.load(30)
+    shop.run("UPDATE qa.orders SET total = NULL WHERE id >= 30000")
+    assert shop.scan(31).news == [
+        "qa.orders monitor(values) has found more: total is NULL in 100% of rows, with 0% usual."
+    ]
+
+
+@pytest.mark.parametrize(("lost", "aspects"), [(20, set()), (5, {"volume"})])
+def test_a_table_with_no_time_that_has_never_shrunk_may_not_lose_a_fifth(shop, lost, aspects):
+    shop.run("ALTER TABLE qa.orders DROP created_at; UPDATE qa.orders SET country = 'Land ' || id WHERE id < 20")
+    for number in range(30, 39):
+        shop.night(number)
+    shop.run(f"DELETE FROM qa.orders WHERE id % {lost} = 0")
+    assert shop.night(39).keys() - {"schema"} == aspects

@@ -29,7 +29,9 @@ def test_each_engine_finds_the_same_incidents(request, name):
     assert "6 hours earlier" in found["arrival"]
     assert "country is 2.0 characters long on average, with 6.0 usual; total is about " in found["values"]
     assert "note is without small letters in 100% of rows, with 0% usual; id was unique, and 10" in found["values"]
-    assert found["labels"].count("lacks a label") == 3
+    assert found["labels"].endswith(
+        "50% of rows; country lacks a label that usually has 25% of rows (and 1 more like it)"
+    )
     assert "country has a label that is new in 100% of rows" in found["labels"]
 
 

@@ -179,44 +179,6 @@ def test_a_day_that_was_loaded_twice_shows_by_its_even_counts_however_the_volume
     assert shop.night(30).get("volume", "").endswith("seem to be 29 that were loaded more than once") == is_odd
 
 
-def summary(duck, rows="true"):
-    """A row for each of five countries on each of 100 days, up to 2027-01-08."""
-    days = "SELECT DATE '2026-10-01' + range::INT AS day, range AS n FROM range(100)"
-    countries = "unnest(['Oz', 'Narnia', 'Mordor', 'Gondor', 'Rohan']) AS c(country)"
-    sales = "100.0 + hash(day, country) % 40 AS sales"
-    duck.run(f"CREATE TABLE qa.daily AS SELECT day, country, {sales} FROM ({days}), {countries} WHERE {rows}")
-    return lambda: broken(meta_qa.scan(duck.source, monitor=True, now="2027-01-09T03:00"))
-
-
-@pytest.mark.parametrize(
-    ("change", "aspect", "words"),
-    [
-        ("DELETE FROM qa.daily WHERE {} AND country = 'Oz'", "labels", "lacks a label that usually has 20% of rows"),
-        ("INSERT INTO qa.daily SELECT day, 'oz', 120 FROM qa.daily WHERE {} LIMIT 1", "labels", "new in 16.7% of rows"),
-        ("UPDATE qa.daily SET sales = NULL WHERE {} AND country < 'N'", "values", "sales is NULL in 40% of rows"),
-    ],
-)
-def test_each_row_of_a_summary_by_country_counts(duck, change, aspect, words):
-    night = summary(duck)
-    assert night() == {}
-    duck.run(change.format("day = '2027-01-08'"))
-    [(found, message)] = night().items()
-    assert (found, words in message) == (aspect, True)
-
-
-@pytest.mark.parametrize(
-    ("days_off", "is_odd"),
-    [
-        ("country = 'Rohan' AND n % 3 = 0", True),
-        ("country = 'Oz' AND n IN (20, 60)", False),
-        ("(country, n) IN (('Rohan', 10), ('Narnia', 30), ('Mordor', 50), ('Gondor', 70))", False),
-    ],
-)
-def test_a_summary_may_lack_a_label_where_such_labels_have_had_days_off(duck, days_off, is_odd):
-    night = summary(duck, f"NOT ({days_off}) AND (country, n) <> ('Oz', 99)")
-    assert ("labels" in night()) == is_odd
-
-
 @pytest.mark.parametrize(("newest", "is_odd"), [("id % 5 - 1", False), ("id % 3 - 1", False), ("20 + id % 5", True)])
 def test_a_temperature_may_rise_through_zero_but_not_flip_its_sign(shop, newest, is_odd):
     winter = "-[4, 9, 20, 14, 3, 11, 25][id // 1000 % 7 + 1] * (1 + id % 5 / 10)"

@@ -71,7 +71,7 @@ def likeliest(candidates: Candidates) -> list[Parent]:
 def _is_polymorphic(profile: Profile, column: Column) -> bool:
     """Whether another column says which table each row points to, as owner_type does for owner_id."""
     of = stem(profile.named[column])
-    return bool(of) and any((*of, word) in profile.named.values() for word in ("type", "table"))
+    return bool(of and {(*of, "type"), (*of, "table")} & {*profile.named.values()})
 
 
 def _claim(profile: Profile | None, column: str) -> tuple[int, bool, int]:
