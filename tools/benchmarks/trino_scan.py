@@ -2,7 +2,8 @@
 
 python -m tools.benchmarks.trino_scan [ROWS...]
 
-The race is run once for each number of rows in a table. Each rival has to find the same broken check in every table.
+For each number of rows in a table, all take turns for three laps, and the median counts. Each rival has to find the
+same broken check in every table.
 """
 
 import json
@@ -14,6 +15,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import median
 from time import monotonic
 from typing import Any
 
@@ -26,6 +28,7 @@ from tools.beds.trino import run, trino_server
 TABLES = [f"t{number}" for number in range(50)]
 SAMPLE = TABLES[::5]  # the tables are alike, so a query for each check is timed on these alone
 SIZES = (10_000, 200_000)
+LAPS = 3  # in the first the server is still compiling, at the cost of whoever goes first
 ROWS = """
 SELECT n, n % 100, n * 0.5, IF(n % 2 = 0, 'paid', 'open'), IF(n > 1, 'x' || CAST(n AS varchar))
 FROM (SELECT a * 1000 + b AS n FROM UNNEST(SEQUENCE(0, {} / 1000 - 1)) AS s(a), UNNEST(SEQUENCE(1, 1000)) AS t(b))
@@ -136,12 +139,13 @@ def race(rows: int, ours: Callable[[], int], sodas: Mapping[str, Callable[[], in
             raise RuntimeError(f"{broken} broken checks were found in {len(tables)} tables")
         return (monotonic() - started) * len(TABLES) / len(tables)
 
-    ours()  # warms the server up
-    print(f"{rows:,} rows: meta-qa {(own := seconds(ours)):.1f} s", flush=True)
-    rivals = [(name, find, TABLES) for name, find in sodas.items()]
-    for name, find, tables in [*rivals, ("a query for each check", partial(query_each_check, cursor), SAMPLE)]:
-        taken = seconds(find, tables)
-        print(f"{rows:,} rows: {name} {taken:.1f} s, {taken / own:.1f} times ours", flush=True)
+    racers = {"meta-qa": partial(seconds, ours)} | {name: partial(seconds, find) for name, find in sodas.items()}
+    racers["a query for each check"] = partial(seconds, partial(query_each_check, cursor), SAMPLE)
+    laps = [[racer() for racer in racers.values()] for _ in range(LAPS)]
+    own = median(lap[0] for lap in laps)
+    for name, times in zip(racers, zip(*laps, strict=True), strict=True):
+        taken, each = median(times), ", ".join(f"{lap:.1f}" for lap in times)
+        print(f"{rows:,} rows: {name} {taken:.1f} s ({each}), {taken / own:.1f} times ours", flush=True)
 
 
 def main(*sizes: int) -> None:
