@@ -84,6 +84,22 @@ def test_a_window_goes_by_the_partition_column_and_the_key_is_counted_apart(iceb
     assert ([(r.status, r.rows) for r in run.results], run.queries) == ([("pass", 1), ("pass", 1)], 2)
 
 
+def test_a_table_that_has_lost_its_metadata_is_an_error_and_the_others_are_checked(iceberg):
+    shape = {"columns": [("id", "int", "@assert=[not_null]")], "rows": [[1]]}
+    source = iceberg.load({"broken": shape, "sound": shape})
+    [(part,)] = iceberg.run('SELECT "$path" FROM qa.broken')
+    metadata = Path(part.removeprefix("file:")).parent.with_name("metadata")
+    moved = metadata.rename(metadata.with_name("moved"))
+    try:
+        code, results = scanned(source)
+    finally:
+        moved.rename(metadata)
+    assert (code, sorted((r["table"], r["status"]) for r in results)) == (
+        3,
+        [("qa.broken", "error"), ("qa.sound", "pass")],
+    )
+
+
 def test_fields_of_records_and_elements_of_arrays_are_checked(iceberg):
     iceberg.run('CREATE TABLE qa.t (buyer row("e mail" varchar), lines array(row(n bigint, sku varchar)))')
     iceberg.run("INSERT INTO qa.t VALUES (ROW('a'), ARRAY[ROW(1, 'x'), ROW(0, NULL)]), (ROW(NULL), ARRAY[ROW(2, 'y')])")

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from decimal import Context, Decimal
+from decimal import Decimal
 
 from sqlglot import exp
 
 from meta_qa import sql
-from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
+from meta_qa.integrations.decimals import MOST_DIGITS, LimitedDecimals, digits
 from meta_qa.integrations.spark.types import TYPES
 from meta_qa.metadata import TIMES, Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
-MOST_DIGITS = 38  # in a decimal. Where two sides need more between them, Spark rounds both before it compares them.
 FINE_ZERO = "0.0000000000000000BD"
 _ESCAPED = re.compile(r"[\\']|(?<=\$)\{|[\x00-\x1f]")  # a console would fill in ${name}, even between quotes
 
@@ -26,7 +25,7 @@ def literal(text: str) -> str:
     return f"'{escaped}'"
 
 
-class SparkDialect(Dialect):
+class SparkDialect(LimitedDecimals):
     name = "spark"
     types = TYPES
     text_type = "STRING"
@@ -62,26 +61,13 @@ class SparkDialect(Dialect):
 
     def pair(self, left: Field, right: Field) -> tuple[Tree, Tree]:
         if {left.kind, right.kind} <= {Kind.INTEGER, Kind.DECIMAL}:
-            wholes, scales = zip(_digits(left), _digits(right), strict=True)
+            wholes, scales = zip(digits(left), digits(right), strict=True)
             if max(wholes) + max(scales) > MOST_DIGITS:
                 raise Mistake(f"Spark would round {left} or {right} to compare them. Cast one of them in a view.")
         return super().pair(left, right)
 
     def shown(self, field: Field) -> Tree:
         return sql.call("HEX", field.sql) if field.kind is Kind.BYTES and not field.is_array else super().shown(field)
-
-    def number(self, value: Decimal, against: Field) -> Tree:
-        if against.kind is not Kind.FLOAT and sum(map(str.isdigit, f"{value:f}".lstrip("-0"))) > MOST_DIGITS:
-            raise Mistake(f"Spark has no exact number of more than {MOST_DIGITS} digits.")
-        return super().number(value, against)
-
-    def fitted(self, value: Decimal, against: Field, rounding: str) -> Decimal:
-        if against.kind not in (Kind.INTEGER, Kind.DECIMAL) or against.computed:
-            return value
-        whole, scale = _digits(against)
-        step, exact = Decimal(1).scaleb(-scale), Context(prec=2 * MOST_DIGITS)
-        is_too_fine = whole + len(f"{value:f}".partition(".")[2]) > MOST_DIGITS and value.adjusted() < MOST_DIGITS
-        return value.quantize(step, rounding, exact) if is_too_fine else value
 
     def interval(self, seconds: Decimal) -> Tree:
         return sql.phrase("INTERVAL", sql.text(f"{seconds:.6f}"), "SECOND")
@@ -116,11 +102,3 @@ class SparkDialect(Dialect):
         place = sql.cast(sql.operation(exp.BitwiseAnd, field.sql, 63), "INT")
         bits = sql.call("BIT_OR", sql.call("SHIFTLEFT", sql.phrase("1L"), place))
         return sql.call("SHIFTRIGHT", field.sql, sql.integer(6)), sql.call("BIT_COUNT", bits)
-
-
-def _digits(field: Field) -> tuple[int, int]:
-    """The digits of an exact number before and after its point, as Spark counts them."""
-    own = field.data_type
-    if field.kind is Kind.INTEGER:
-        return len(str(2 ** (own.size or 64))), 0
-    return (own.precision or 0) - (own.scale or 0), own.scale or 0

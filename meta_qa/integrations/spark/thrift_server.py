@@ -14,6 +14,9 @@ from meta_qa.sources import Source
 from meta_qa.warehouse import Access
 
 PLAIN = ("avro", "csv", "hive", "json", "orc", "parquet", "text", "xml")  # the metastore holds all of their metadata
+SKIPPING = re.compile(  # a table's own options prevail over the session's
+    r"^Storage Properties: .*\b(ignore(?:Corrupt|Missing)Files=true|mode=DROPMALFORMED)", re.MULTILINE | re.IGNORECASE
+)
 
 
 class ThriftServer(Spark):
@@ -46,7 +49,9 @@ class ThriftServer(Spark):
                 keys = "".join(re.findall(r"^Partition Columns: \[(.*)\]$", text, re.MULTILINE)[-1:])
                 # The server fails to list the columns of a table that has a VARIANT.
                 columns = self._described(schema, name).columns if ": variant (" in text else ()
-                found[name] = Listed(*stored[name], re.findall(r"`([^`]+)`", keys), is_plain=True, columns=columns)
+                partitions, skips = re.findall(r"`([^`]+)`", keys), SKIPPING.search(text)
+                hidden = f"{schema}.{name} has the option {skips[1]}, which skips what cannot be read" if skips else ""
+                found[name] = Listed(*stored[name], partitions, is_plain=True, columns=columns, hidden=hidden)
             else:
                 found[name] = self._described(schema, name)
         return found

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from meta_qa.datatypes import DataType, Kind, Types
+from meta_qa.language.parser import read
 from meta_qa.metadata import Column
 
 TYPES = Types(
@@ -74,4 +75,10 @@ def with_fields(name: str, spelt: str, comment: str | None, nullable: bool = Tru
                 yield from columns((*at, field), member, True)
 
     parsed = TYPES.parse(_PARTS.sub(simplified, spelt))
-    return columns((name,), named(parsed) if "<" in spelt else parsed, nullable)
+    for column in columns((name,), named(parsed) if "<" in spelt else parsed, nullable):
+        comments.pop(column.path, None)
+        yield column
+    for at, text in comments.items():  # checks on fields that no path reaches must not vanish
+        if (annotation := read(text)).checks or annotation.mistake:
+            reason = f"{'.'.join(at)} is inside a MAP or an array of arrays. Check it in a view that explodes {name}."
+            yield Column(at, "", Kind.OPAQUE, text, denied=reason)

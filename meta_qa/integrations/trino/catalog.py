@@ -47,9 +47,9 @@ def read_catalog(
         found.columns[schema, table] += with_fields((name,), TYPES.parse(type_name), comment or "", nullable)
         if extra == "partition key":  # as Hive marks them
             partitions.setdefault((schema, table), []).append(name)
-    for schema, rows in group_by(
-        (row for row in chosen if is_iceberg and row[2] != "VIEW"), lambda row: row[0]
-    ).items():
+    # One table that has lost its metadata, and so its columns, would fail the query for all.
+    readable = (row for row in chosen if is_iceberg and row[2] != "VIEW" and found.columns[row[:2]])
+    for schema, rows in group_by(readable, lambda row: row[0]).items():
         for start in range(0, len(rows), MOST_NAMES):
             hidden = literals(*(f"{row[1]}$partitions" for row in rows[start : start + MOST_NAMES]))
             where = f"table_schema = {literals(schema)} AND table_name IN ({hidden}) AND column_name = 'partition'"

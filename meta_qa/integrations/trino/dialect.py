@@ -9,18 +9,17 @@ from decimal import Decimal
 from sqlglot import exp
 
 from meta_qa import sql
-from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
+from meta_qa.integrations.decimals import LimitedDecimals
 from meta_qa.integrations.trino.types import TYPES
 from meta_qa.metadata import Kind
 from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
-MOST_DIGITS = 38  # in a decimal
 FINE_ZERO = "DECIMAL '0.0000000000000000'"
 
 
-class TrinoDialect(Dialect):
+class TrinoDialect(LimitedDecimals):
     name = "trino"
     types = TYPES
     double_type = "DOUBLE"
@@ -65,11 +64,9 @@ class TrinoDialect(Dialect):
             return sql.call("TO_HEX", field.sql)
         return self.text(field) if field.data_type.is_json else super().shown(field)
 
-    def number(self, value: Decimal, against: Field) -> Tree:
-        if against.kind is Kind.FLOAT or (abs(value) < 2**63 and "." not in f"{value:f}"):
-            return super().number(value, against)
-        if sum(map(str.isdigit, f"{value:f}".lstrip("-0"))) > MOST_DIGITS:
-            raise Mistake(f"Trino has no exact number of more than {MOST_DIGITS} digits.")
+    def exact(self, value: Decimal, against: Field) -> Tree:
+        if abs(value) < 2**63 and "." not in f"{value:f}":
+            return super().exact(value, against)
         return sql.phrase("DECIMAL", sql.text(f"{value:f}"))
 
     def time(self, moment: datetime, against: Field) -> Tree:

@@ -286,3 +286,14 @@ def test_an_empty_partition_is_not_a_fresh_one(spark_shop):
         "ALTER TABLE t ADD PARTITION (day = '2027-01-01')",
     )
     assert [r.status for r in library.scan(spark_shop.source, now="2027-01-01T12:00:00Z").results] == ["fail"]
+
+
+def test_a_table_that_skips_unreadable_files_is_no_pass(spark_shop):
+    options = {"a": "ignoreCorruptFiles 'true'", "b": "IGNOREMISSINGFILES 'TRUE'", "c": "ignoreCorruptFiles 'false'"}
+    for name, option in options.items():
+        spark_shop.run(f"CREATE TABLE {name} (v INT COMMENT '@assert=[not_null]') USING parquet OPTIONS ({option})")
+        spark_shop.run(f"INSERT INTO {name} VALUES (1)")
+    _, results = scanned(spark_shop.source)
+    assert [r["status"] for r in results] == ["error", "error", "pass"]
+    assert "ignoreCorruptFiles=true, which skips" in results[0]["message"]
+    assert scanned(spark_shop.source, "--accept-hidden", "*")[0] == 0

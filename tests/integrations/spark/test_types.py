@@ -20,6 +20,13 @@ def test_the_name_of_a_records_type_gives_each_field_with_its_comment():
     ]
 
 
+@pytest.mark.parametrize("outer", ["MAP<STRING, {}>", "ARRAY<ARRAY<{}>>"])
+def test_a_check_on_a_field_that_no_path_reaches_is_kept_for_its_error(outer):
+    spelt = outer.format("STRUCT<id: INT COMMENT '@assert=[not_null]', note: INT COMMENT 'Only prose'>")
+    _, field = with_fields("r", spelt, "")
+    assert (field.name, field.description) == ("r.id", "@assert=[not_null]") and "inside a MAP" in field.denied
+
+
 @pytest.mark.parametrize(
     "query",
     [
