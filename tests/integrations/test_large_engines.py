@@ -31,7 +31,8 @@ def test_our_memory_does_not_grow_with_the_rows(server):
         server.run(f"INSERT INTO qa.t SELECT n, -1 - n FROM ({NUMBERS[server.engine].format(thousands)})")
         tracemalloc.start()
         try:
-            assert [result.failed for result in meta_qa.scan(source, samples=5).results] == failed
+            run = meta_qa.scan(source, samples=5, jobs=1)  # with more, the peak depends on which answers overlap
+            assert [result.failed for result in run.results] == failed
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

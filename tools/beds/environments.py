@@ -47,6 +47,17 @@ def locked(name: str) -> Iterator[None]:
         yield
 
 
+def apt_install(*packages: str) -> bool:
+    """Install Debian packages, if this user can. apt refuses to run twice at once, so other test workers wait."""
+    if os.geteuid() or not shutil.which("apt-get"):
+        return False
+    unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    with locked("apt"):
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "install", "-qqy", *packages], check=True, env=unattended)
+    return True
+
+
 def free_port() -> int:
     """A loopback port that nothing listens on."""
     with socket.socket() as probe:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pymysql
 
-from tools.beds.environments import conda_program, free_port, locked, wait_until
+from tools.beds.environments import apt_install, conda_program, free_port, locked, wait_until
 
 SETTINGS = [
     "--bind-address=127.0.0.1",
@@ -51,12 +51,8 @@ def mysql(flavour: str) -> Iterator[int]:
 def _mariadb() -> str:
     path = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
     with locked("mariadb"):
-        if not shutil.which("mariadbd", path=path) and os.geteuid() == 0 and shutil.which("apt-get"):
-            subprocess.run(["apt-get", "update", "-qq"], check=True)
-            unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-            # The "core" packages start no service.
-            packages = ["mariadb-server-core", "mariadb-client-core"]
-            subprocess.run(["apt-get", "install", "-qqy", *packages], check=True, env=unattended)
+        if not shutil.which("mariadbd", path=path):
+            apt_install("mariadb-server-core", "mariadb-client-core")  # the "core" packages start no service
     found = shutil.which("mariadbd", path=path)
     if found is None:
         raise RuntimeError("The tests need MariaDB 10.5 or later. Install it and put `mariadbd` on PATH.")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from tools.beds.environments import free_port, locked, wait_until
+from tools.beds.environments import apt_install, free_port, locked, wait_until
 from tools.beds.postgres import ACCOUNT, ROOT
 
 CONFIG = """
@@ -48,10 +48,8 @@ def pgbouncer(server_port: int, database: str) -> Iterator[str]:
 def _program() -> str:
     path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
     with locked("pgbouncer"):
-        if not shutil.which("pgbouncer", path=path) and ROOT and shutil.which("apt-get"):
-            subprocess.run(["apt-get", "update", "-qq"], check=True)
-            unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-            subprocess.run(["apt-get", "install", "-qqy", "pgbouncer"], check=True, env=unattended)
+        if not shutil.which("pgbouncer", path=path):
+            apt_install("pgbouncer")
     if found := shutil.which("pgbouncer", path=path):
         return found
     raise RuntimeError("This test needs pgbouncer. Install it and put it on PATH.")

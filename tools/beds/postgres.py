@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import psycopg
 
-from tools.beds.environments import CACHE, free_port, locked, wait_until
+from tools.beds.environments import CACHE, apt_install, free_port, locked, wait_until
 
 ROOT = os.geteuid() == 0
 # Postgres refuses to run as root, and no other account can read root's home.
@@ -110,11 +110,7 @@ def _installed() -> Path | None:
 
 
 def _install() -> Path | None:
-    if ROOT and shutil.which("apt-get"):
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "install", "-qqy", "postgresql"], check=True, env=unattended)
-    elif shutil.which("micromamba"):
+    if not apt_install("postgresql") and shutil.which("micromamba"):
         subprocess.run(
             ["micromamba", "create", "-qy", "-p", CONDA_PREFIX, "-c", "conda-forge", "postgresql"], check=True
         )
