@@ -43,6 +43,7 @@ class Dialect:
     max_hash_tables: int | None = None  # in one query of small tables, where each takes memory however few its rows
     batch = 1  # how many reads of small tables go in one query
     union_batch = 0  # how many reads of any size go in one UNION ALL, where a query is costly to start
+    pools_rows = False  # in such a union, keyed tables are counted together. It needs COUNT_IF and our `count_if`
     batches_any_type = True  # each is a statement of its own, or else only reads of one row of integers are batched
     columnar = True  # a second read costs only the columns that it names
     bills_bytes = False  # the bytes that a query reads are billed, so a second read costs money

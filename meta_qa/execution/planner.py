@@ -52,7 +52,7 @@ class Query(NamedTuple):
         values: list[Any] = []
         row_counts: dict[Need, int] = {}
         if self.is_union(dialect):
-            flat = iter(unions.values_of(self.reads, rows))
+            flat = unions.values_of(self.reads, rows)
         else:
             flat = iter(dialect.split_answer(rows, len(self.reads)) if can_combine(self.reads[0], dialect) else ())
         numbered = group_by(rows, itemgetter(-1)) if self._is_numbered(dialect) else None

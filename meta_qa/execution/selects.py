@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
@@ -14,7 +14,7 @@ from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.measures import Condition, Count, Measure, Need
 from meta_qa.measures.definition import Grouping, grouped
-from meta_qa.sql import Sql, Tree
+from meta_qa.sql import Part, Sql, Tree
 from meta_qa.sql.fields import Field
 
 Read: TypeAlias = tuple[Need, ...]  # what one select measures: aggregates with the same groups, or one other measure
@@ -76,15 +76,27 @@ def _row_counts(read: Read) -> tuple[dict[Filters, int], list[Need]]:
     return positions, added
 
 
-def _aggregates(needs: Sequence[Need], dialect: Dialect) -> exp.Select:
+class Scoped(NamedTuple):
+    """The measures of one select, each with the condition that only it has, and a maker of selects from their rows."""
+
+    measures: list[tuple[Measure, Sql | None]]
+    rows: Callable[[Sequence[Part]], exp.Select]
+
+
+def scoped(needs: Sequence[Need], dialect: Dialect) -> Scoped:
     first = needs[0]
     scopes = dict.fromkeys(need.conditions for need in needs)
     shared = tuple(condition for condition in first.conditions if all(condition in scope for scope in scopes))
     own = {scope: _written(tuple(each for each in scope if each not in shared), dialect) for scope in scopes}
-    values = [_aggregate(need.measure, own[need.conditions], dialect) for need in needs]
     # Rows that no measure wants are left out, so that the engine can skip their partitions.
     wanted = sql.any_of(own.values()) if all(own.values()) else None
-    return first._replace(conditions=shared).rows(values, dialect, wanted)
+    measures = [(need.measure, own[need.conditions]) for need in needs]
+    return Scoped(measures, lambda values: first._replace(conditions=shared).rows(values, dialect, wanted))
+
+
+def _aggregates(needs: Sequence[Need], dialect: Dialect) -> exp.Select:
+    measures, rows = scoped(needs, dialect)
+    return rows([_aggregate(measure, scope, dialect) for measure, scope in measures])
 
 
 @lru_cache(maxsize=1024)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from sqlglot import exp
 
 from meta_qa import sql
 from meta_qa.dialect import Dialect
-from meta_qa.execution import selects
+from meta_qa.execution import pools, selects
 from meta_qa.execution.selects import Read
+from meta_qa.grouping import group_by
 from meta_qa.measures.definition import COUNT
 
 MAX_MEASURES = 64  # a read of more takes longer to plan than a query takes to start
@@ -28,18 +29,24 @@ def union(reads: Sequence[Read], dialect: Dialect, *, pretty: bool = False) -> s
     """A query with a row for each read: its position, and then its values."""
     written = []
     columns, width = _columns(reads)
-    for position, (read, own) in enumerate(zip(reads, columns, strict=True)):
+    by_keys = group_by(enumerate(reads), lambda each: pools.key_types(each[1]) if dialect.pools_rows else ())
+    for position, read in by_keys.pop((), ()):
         select = selects.measuring(read, dialect)
-        values = dict(zip(own, select.expressions, strict=True))
+        values = dict(zip(columns[position], select.expressions, strict=True))
         select.set("expressions", [sql.integer(position), *(values.get(at, exp.Null()) for at in range(width))])
-        written.append(dialect.write(select, pretty=pretty))
-    return "\nUNION ALL\n".join(written)
+        written.append(select)
+    written += (pools.pooled(dict(alike), columns, width, dialect) for alike in by_keys.values())
+    return "\nUNION ALL\n".join(dialect.write(select, pretty=pretty) for select in written)
 
 
-def values_of(reads: Sequence[Read], rows: Sequence[tuple[Any, ...]]) -> list[Any]:
+def values_of(reads: Sequence[Read], rows: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
     """The values of the reads, in order, from the rows of that query."""
     by_position = {position: values for position, *values in rows}
-    return [by_position[position][at] for position, own in enumerate(_columns(reads)[0]) for at in own]
+    for position, (read, own) in enumerate(zip(reads, _columns(reads)[0], strict=True)):
+        if position not in by_position and pools.key_types(read):  # it had no rows to put in the pool
+            yield from (0 if need.measure.is_count else None for need in selects.with_row_counts(read))
+        else:
+            yield from (by_position[position][at] for at in own)
 
 
 def _columns(reads: Sequence[Read]) -> tuple[list[list[int]], int]:

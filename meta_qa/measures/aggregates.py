@@ -26,6 +26,7 @@ class Count(Measure):
     meaning: Meaning = dataclasses.field(default=UNSTATED, compare=False)  # of `when`
     at_most: Count | None = dataclasses.field(default=None, compare=False)  # another that counts all of its rows
     counts_faults = True
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "count", self.when and self.meaning
@@ -47,6 +48,7 @@ class Filled(Measure):
     """How many rows have a value."""
 
     field: Field
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "filled", self.field
@@ -61,6 +63,7 @@ class Nulls(Measure):
 
     field: Field
     counts_faults = True
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "nulls", self.field
@@ -76,6 +79,7 @@ class Nulls(Measure):
 class Least(Measure):
     field: Field
     is_count = False
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "least", self.field
@@ -91,6 +95,7 @@ class Least(Measure):
 class Greatest(Measure):
     field: Field
     is_count = False
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "greatest", self.field
@@ -112,6 +117,7 @@ class Newest(Measure):
     meaning: Meaning = dataclasses.field(default=UNSTATED, compare=False)  # of `when`
     is_count = False
     judges_rows = False
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "newest", self.field, self.meaning, self.recent

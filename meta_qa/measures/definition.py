@@ -89,6 +89,7 @@ class Measure:
     counts_faults: ClassVar[bool] = False  # 0 may mean a pass, so it matters whether there were any rows
     judges_rows: ClassVar[bool] = True  # otherwise nobody is told how many rows it left out
     hashes_rows: ClassVar[bool] = False  # it builds a hash table, which a columnar engine does faster in its own read
+    can_pool: ClassVar[bool] = False  # its aggregate is a tree whose only aggregate functions are COUNT, MIN and MAX
     is_count: ClassVar[bool] = True  # so its value gives away no row's value
     judges_parent_rows: ClassVar[bool] = False  # so a row that is hidden in a parent may hide a failure
     width: ClassVar[int] = 1  # how many values its own select gives; several come as a tuple, and cannot be Grouped

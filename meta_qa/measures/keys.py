@@ -26,6 +26,7 @@ class Repeats(Measure):
     nulls_equal: bool = False  # rows with a NULL count too; only for several fields
     counts_faults = True
     hashes_rows = True
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "repeats", self.fields, self.nulls_equal
@@ -80,6 +81,7 @@ class RepeatedHashes(Measure):
     is_alone: bool = False  # in a select of its own, where sorting the hashes takes less time and memory
     counts_faults = True
     hashes_rows = True
+    can_pool = True
 
     def identity(self) -> tuple[object, ...]:
         return "repeated hashes", self.repeats

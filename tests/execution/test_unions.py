@@ -3,12 +3,15 @@
 import pytest
 
 import meta_qa
+from meta_qa.execution import pools, unions
 from meta_qa.integrations.duckdb.dialect import DuckDBDialect
 from meta_qa.integrations.duckdb.warehouse import DuckDB
+from tests.oracle import random_case
 from tests.warehouses import NOW
 
 KEYS = [("k", "int", "@assert=[not_duplicates, not_null]"), ("at", "timestamp", "@assert=[fresh(hours=2)]")]
 OLD, NEW = "2020-01-01 00:00:00", "2027-01-01 11:00:00"
+SERVERS = [pytest.param(name, marks=pytest.mark.full) for name in ("trino", "spark")]
 
 
 @pytest.fixture
@@ -18,7 +21,15 @@ def uniting_duck(duck, monkeypatch):
     return duck
 
 
-@pytest.fixture(params=["uniting_duck", *(pytest.param(name, marks=pytest.mark.full) for name in ("trino", "spark"))])
+@pytest.fixture
+def pooling_duck(uniting_duck, monkeypatch):
+    monkeypatch.setattr(DuckDBDialect, "pools_rows", True)
+    monkeypatch.setattr(DuckDBDialect, "columnar", False)
+    monkeypatch.delattr(DuckDBDialect, "count_if")
+    return uniting_duck
+
+
+@pytest.fixture(params=["uniting_duck", "pooling_duck", *SERVERS])
 def uniting(request):
     return request.getfixturevalue(request.param)
 
@@ -44,6 +55,43 @@ def test_tables_of_different_shapes_share_one_query(uniting):
         *[("fail", None), ("pass", None)],
     ]
     assert ([status for status, _ in found[8:]], queries) == (["empty", "empty"], 1)
+
+
+def test_keys_and_times_of_one_table_are_not_mixed_with_anothers(uniting):
+    def table(kind, keys, time="timestamp", at=NEW, check="not_duplicates"):
+        columns = [("k", kind, f"@assert=[{check}]"), ("at", time, "@assert=[fresh(days=2)]")]
+        return {"columns": columns, "rows": [[key, at] for key in keys]}
+
+    tables = {
+        "a": table("int", [2**53, 2**53 + 1, None, None]),  # these would be one key as floats
+        "b": table("int", [2**53, 7, 7], "date", "2020-01-01"),
+        "c": table("float", [0.5, 0.25]),
+        "d": table("float", [0.5, 0.5, 0.5], at=OLD),
+        "e": table("int", []),
+        "f": table("int", [7, 7, 8, 8, 8], check="not_duplicates(where='k > 7'), not_duplicates(where='k > 8')"),
+    }
+    found, queries = scanned(uniting, tables)
+    assert queries == (2 if uniting.engine == "spark" else 1)
+    assert [status if status == "empty" else (status, failed) for status, failed in found] == [
+        *[("pass", 0), ("pass", None)],
+        *[("fail", 1), ("fail", None)],
+        *[("pass", 0), ("pass", None)],
+        *[("fail", 2), ("fail", None)],
+        *["empty", ("fail", None)],
+        *[("fail", 2), "empty", ("pass", None)],
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pooled_random_tables_give_the_counts_of_plain_python(pooling_duck, seed, monkeypatch):
+    answered, values_of = [], unions.values_of
+    monkeypatch.setattr(unions, "values_of", lambda reads, rows: answered.extend(reads) or values_of(reads, rows))
+    monkeypatch.setattr(unions, "MAX_MEASURES", 1000)
+    case = random_case(f"pool {seed}")
+    found = [[r.status, r.rows, r.failed] for r in meta_qa.scan(pooling_duck.load(case["tables"]), now=NOW).results]
+    expected = [each[3:] for each in case["expect"]]
+    assert [own[: len(each)] for own, each in zip(found, expected, strict=True)] == expected
+    assert sum(bool(pools.key_types(read)) for read in answered) > 1  # a query that fails is split, and passes too
 
 
 def test_text_keys_are_counted_again_only_where_their_hashes_repeat(uniting):

@@ -15,6 +15,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 CACHE = Path.home() / ".cache" / "meta-qa-dev"
+QUICK_JAVA = "-XX:TieredStopAtLevel=1"  # a server starts sooner, and then runs slower than a deployed one
 
 
 def python_with(name: str, requirements: Sequence[str], python: str | None = None, no_deps: Sequence[str] = ()) -> Path:

@@ -11,10 +11,10 @@ from typing import Any
 
 from pyhive import hive
 
-from tools.beds.environments import free_port, python_with, wait_until
+from tools.beds.environments import QUICK_JAVA, free_port, python_with, wait_until
 
 PYSPARK = "pyspark==4.3.0"
-JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+JAVA_OPTIONS = f"{QUICK_JAVA} -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 SETTINGS = {
     # In HTTP mode the server ignores its bind host, and listens on every interface.
     "spark.hadoop.hive.server2.transport.mode": "binary",
@@ -37,7 +37,7 @@ SETTINGS = {
 
 
 @contextmanager
-def spark_server(overrides: Mapping[str, str] = {}) -> Iterator[int]:
+def spark_server(overrides: Mapping[str, str] = {}, *, is_timed: bool = False) -> Iterator[int]:
     """Start a server with a Hive metastore of its own, yield its port, and remove it afterwards. It needs Java 17."""
     python = python_with("spark", [PYSPARK])
     (home,) = python.parent.parent.glob("lib/*/site-packages/pyspark")
@@ -47,7 +47,7 @@ def spark_server(overrides: Mapping[str, str] = {}) -> Iterator[int]:
             "spark.hadoop.hive.server2.thrift.port": port,
             "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
             "spark.hadoop.hive.exec.scratchdir": f"{folder}/scratch",
-            "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={folder} {JAVA_OPTIONS}",
+            "spark.driver.extraJavaOptions": f"-Djava.io.tmpdir={folder} {'' if is_timed else JAVA_OPTIONS}",
         }
         command = [
             *(home / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "3g"),

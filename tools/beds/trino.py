@@ -10,10 +10,10 @@ from typing import Any
 
 import trino.dbapi
 
-from tools.beds.environments import conda_program, free_port, wait_until
+from tools.beds.environments import QUICK_JAVA, conda_program, free_port, wait_until
 
 JAVA_OPTIONS = ["-Xmx3g", "-XX:+UseG1GC", "-XX:ReservedCodeCacheSize=256m", "-Djdk.attach.allowAttachSelf=true"]
-JAVA_OPTIONS += ["-XX:TieredStopAtLevel=1", "-Duser.timezone=Asia/Tokyo", "-Dfile.encoding=UTF-8"]
+JAVA_OPTIONS += ["-Duser.timezone=Asia/Tokyo", "-Dfile.encoding=UTF-8"]
 SETTINGS = """
 coordinator=true
 node-scheduler.include-coordinator=true
@@ -51,7 +51,7 @@ CATALOGS = {
 
 
 @contextmanager
-def trino_server() -> Iterator[int]:
+def trino_server(*, is_timed: bool = False) -> Iterator[int]:
     """Start a server, yield its port, and remove it afterwards. Any user may log in, with no password."""
     java = conda_program("trino", "trino-server=434", "java")
     home = java.parent.parent / "opt" / "trino-server"
@@ -65,7 +65,8 @@ def trino_server() -> Iterator[int]:
         (folder / "config").write_text(SETTINGS.format(folder=folder, port=port))
         (folder / "rules.json").write_text(json.dumps({"tables": TABLE_RULES}))
         (folder / "access.properties").write_text(f"access-control.name=file\nsecurity.config-file={folder}/rules.json")
-        command = [java, *JAVA_OPTIONS, "-cp", f"{home}/lib/*", "-Dconfig=config", "io.trino.server.TrinoServer"]
+        options = JAVA_OPTIONS if is_timed else [*JAVA_OPTIONS, QUICK_JAVA]
+        command = [java, *options, "-cp", f"{home}/lib/*", "-Dconfig=config", "io.trino.server.TrinoServer"]
         with (folder / "log").open("wb") as log:
             process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         try:

@@ -38,7 +38,11 @@ def create_tables(port: int, rows: int) -> None:
 
 def main(*sizes: int) -> None:
     soda3 = python_with("soda3-spark", ["soda-core-spark==3.5.6", "pyhive[hive-pure-sasl]", "setuptools"])
-    with spark_server(AS_DEPLOYED) as port, session(port) as cursor, tempfile.TemporaryDirectory() as name:
+    with (
+        spark_server(AS_DEPLOYED, is_timed=True) as port,
+        session(port) as cursor,
+        tempfile.TemporaryDirectory() as name,
+    ):
         login = {"type": "spark", "method": "hive", "scheme": None, "host": "127.0.0.1", "port": port, "username": "qa"}
         own = {"catalog": "bench", "schema": "bench", "sampler": {"disable_samples": True}}
         write_with_checks(folder := Path(name), {"source3.yml": {"data_source bench": login | own}})

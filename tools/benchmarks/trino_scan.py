@@ -151,7 +151,7 @@ def race(rows: int, ours: Callable[[], int], sodas: Mapping[str, Callable[[], in
 def main(*sizes: int) -> None:
     soda3 = python_with("soda3-trino", ["soda-core-trino==3.5.6", "setuptools"])
     soda4 = python_with("soda4-trino", ["soda-trino==4.28.0"])
-    with trino_server() as port, tempfile.TemporaryDirectory() as name:
+    with trino_server(is_timed=True) as port, tempfile.TemporaryDirectory() as name:
         write_soda_files(port, folder := Path(name))
         sodas = {
             "Soda 4": lambda: int(output(folder, soda4, "-c", SODA_4).split()[-1]),

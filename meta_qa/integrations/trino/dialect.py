@@ -29,6 +29,7 @@ class TrinoDialect(LimitedDecimals):
     max_measures = 200  # a select list is compiled to Java, which limits the size of a method
     columnar = False  # starting a second query costs more than it saves
     union_batch = 10
+    pools_rows = True
     max_hash_tables = 20  # each adds a stage, and a query may have 150
     has_ancient_times = True
     nan_is_largest = False
