@@ -19,8 +19,7 @@ def not_duplicates(it: Subject, *columns: ColumnName, nulls_equal: Flag = False)
     """A row fails when it repeats another's value, so `failed` is the judged rows less the distinct values.
 
     On a table, name the columns whose combination is unique. Rows with a NULL in it are not judged, unless
-    In a combination of columns, `nulls_equal` makes NULL a value like any other. `unique` is another name for
-    `not_duplicates`, and gives the same id.
+    `nulls_equal` makes NULL a value like any other. `unique` is another name for it, and gives the same id.
 
         @assert=[not_duplicates]
         @assert=[not_duplicates(order_id, line)]
