@@ -267,10 +267,9 @@ class Dialect:
     # Numbers
 
     def number(self, value: Decimal, against: Field) -> Tree:
-        """An exact number, or the nearest float of the field's own width."""
-        literal = exp.Literal(this=f"{value:f}", is_string=False)
-        if against.kind is not Kind.FLOAT:
-            return literal
+        """An exact number, or the nearest float of the field's own width. An infinity from `fitted` is a float."""
+        if against.kind is not Kind.FLOAT and not value.is_infinite():
+            return exp.Literal(this=f"{value:f}", is_string=False)
         is_single = self.is_single(against) and SINGLE_PRECISION[0] < abs(value) < SINGLE_PRECISION[1]
         return sql.cast(sql.text(str(value)), "REAL" if is_single else self.double_type)
 

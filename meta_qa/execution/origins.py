@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from datetime import UTC, date, datetime, time, timedelta
-from functools import reduce
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -49,8 +48,7 @@ class Question(NamedTuple):
         passes = group_by(
             range(len(needs)), lambda at: (needs[at].arrays, needs[at].conditions, needs[at].measure.parents() and at)
         )
-        selects: list[sql.Tree] = [_counts(needs, own, day_text, dialect) for own in passes.values()]
-        return dialect.write(reduce(lambda one, other: exp.Union(this=one, expression=other, distinct=False), selects))
+        return dialect.write(sql.union_all(_counts(needs, own, day_text, dialect) for own in passes.values()))
 
 
 def with_origins(

@@ -64,13 +64,11 @@ def pooled(reads: dict[int, Read], columns: Sequence[Sequence[int]], width: int,
             values[at][position] = form.format(*(named[part] for part in parts))
         inputs[position] = {name: part.sql for part, name in named.items()}
     padding = {name: Sql("FALSE" if kind == FLAG else "NULL") for (kind, _), name in names.items()}
-    rows: Tree | None = None
+    rows: list[Tree] = []
     for position, own in scoped.items():
         given = {"qa_read": Sql(str(position))} | padding | inputs[position]
-        one = own.rows([value if rows else sql.named(value, name) for name, value in given.items()])
-        rows = exp.Union(this=rows, expression=one, distinct=False) if rows else one
-    assert rows is not None
-    select = sql.select_from([Sql("qa_read"), *(_by_read(each, len(reads)) for each in values)], rows)
+        rows.append(own.rows([value if rows else sql.named(value, name) for name, value in given.items()]))
+    select = sql.select_from([Sql("qa_read"), *(_by_read(each, len(reads)) for each in values)], sql.union_all(rows))
     select.set("group", exp.Group(expressions=[sql.own_column("qa_read")]))
     return select
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from decimal import Context, Decimal
 
-from meta_qa import sql
 from meta_qa.dialect import Dialect
 from meta_qa.errors import Mistake
 from meta_qa.metadata import Kind
@@ -34,15 +33,8 @@ class LimitedDecimals(Dialect):
         return Decimal("Infinity").copy_sign(value)
 
     def number(self, value: Decimal, against: Field) -> Tree:
-        if against.kind is Kind.FLOAT:
-            return super().number(value, against)
-        if value.is_infinite():
-            return sql.cast(sql.text(str(value)), self.double_type)
-        if sum(map(str.isdigit, f"{value:f}".lstrip("-0"))) > MOST_DIGITS:
+        if against.kind is not Kind.FLOAT and sum(map(str.isdigit, f"{value:f}".lstrip("-0"))) > MOST_DIGITS:
             raise Mistake(f"{self.name.title()} has no exact number of more than {MOST_DIGITS} digits.")
-        return self.exact(value, against)
-
-    def exact(self, value: Decimal, against: Field) -> Tree:
         return super().number(value, against)
 
 

@@ -167,7 +167,7 @@ class Disagreements(Summary):
             return _joined(here, there, sql.all_of(matches))
         names = [OWN, THEIRS, *(f"qa_label{n}" for n in range(count) if labelled), *(() if count else ["qa_rows"])]
         merged = [*(sql.named(exp.Max(this=sql.own_column(n)), n) for n in names), sql.named(sql.count(), "qa_sides")]
-        both = exp.Union(this=here, expression=there, distinct=False)
+        both = sql.union_all([here, there])
         return group_by(sql.select_from(merged, both, "qa_u"), own_columns("qa_key", count))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sqlglot import exp
@@ -129,8 +129,7 @@ def _breakdown(measure: Breakdown, dialect: Dialect) -> tuple[list[Sql], Sql, li
 def _numbers(count: int, dialect: Dialect) -> Sql:
     """A table with a row for each of the first `count` numbers, from 0 on."""
     each = (exp.Select(expressions=[sql.named(sql.integer(at), "qa_n")]) for at in range(count))
-    union = reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), each)  # type: ignore[arg-type, return-value]
-    return dialect.write(exp.Subquery(this=union, alias=exp.TableAlias(this=sql.bare("qa_k"))))
+    return dialect.write(exp.Subquery(this=sql.union_all(each), alias=exp.TableAlias(this=sql.bare("qa_k"))))
 
 
 def need_of(watch: Watch, measure: Measure, conditions: tuple[Condition, ...] = ()) -> Need:

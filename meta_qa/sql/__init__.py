@@ -167,6 +167,11 @@ def select_from(values: Iterable[Part], inner: Tree, alias: str = "qa_s") -> exp
     return select(values, exp.Subquery(this=inner, alias=exp.TableAlias(this=bare(alias))))
 
 
+def union_all(selects: Iterable[Tree]) -> Tree:
+    """The rows of one or more selects."""
+    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), selects)
+
+
 def filtered(select: exp.Select, conditions: Iterable[Part | None]) -> exp.Select:
     """The same select, with these conditions added to its WHERE clause."""
     earlier = select.args.get("where")

@@ -73,8 +73,6 @@ class DuckDBDialect(Dialect):
         return value.quantize(Decimal(f"1e-{scale}"), rounding, Context(MOST_DIGITS + 1))
 
     def number(self, value: Decimal, against: Field) -> Tree:
-        if value.is_infinite():
-            return sql.cast(sql.text(str(value)), self.double_type)
         if against.kind is Kind.DECIMAL and sum(map(str.isdigit, f"{value:f}")) > MOST_DIGITS:
             return sql.cast(sql.text(f"{value:f}"), against.type.partition("[")[0])  # bare, it would be a float
         return super().number(value, against)

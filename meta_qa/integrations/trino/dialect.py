@@ -65,9 +65,10 @@ class TrinoDialect(LimitedDecimals):
             return sql.call("TO_HEX", field.sql)
         return self.text(field) if field.data_type.is_json else super().shown(field)
 
-    def exact(self, value: Decimal, against: Field) -> Tree:
-        if abs(value) < 2**63 and "." not in f"{value:f}":
-            return super().exact(value, against)
+    def number(self, value: Decimal, against: Field) -> Tree:
+        plain = super().number(value, against)
+        if against.kind is Kind.FLOAT or value.is_infinite() or (abs(value) < 2**63 and "." not in f"{value:f}"):
+            return plain
         return sql.phrase("DECIMAL", sql.text(f"{value:f}"))
 
     def time(self, moment: datetime, against: Field) -> Tree:
